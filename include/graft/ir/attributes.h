@@ -1,0 +1,169 @@
+// Typed attribute values, and named lists of them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graft/ir/data_type.h"
+#include "graft/ir/shape_spec.h"
+#include "graft/ir/tensor.h"
+
+namespace graft {
+
+struct FunctionRef;
+
+enum class AttrKind : uint8_t {
+  kNone,
+  kInt,
+  kFloat,
+  kBool,
+  kType,
+  kString,
+  kShape,
+  kTensor,
+  kFunction,
+  kInts,
+  kFloats,
+  kBools,
+  kTypes,
+  kStrings,
+  kShapes,
+  kTensors,
+  kFunctions,
+  kEmptyList,  // A GraphDef does not say what an empty list is a list of.
+  kOpaque,     // Encoded bytes that graft carries but cannot read.
+};
+
+// "int", "list(type)".
+std::string ToString(AttrKind kind);
+
+// An immutable value. Copies share it, so a copy is cheap at any size.
+//
+// Reading a value as another kind gives zero, empty or unknown. Attributes that an op's signature
+// declares are checked when its Operation is made, so those can be read without a test.
+class AttrValue {
+ public:
+  AttrValue() = default;
+  AttrValue(int value) : AttrValue(int64_t{value}) {}
+  AttrValue(int64_t value) : scalar_(value), kind_(AttrKind::kInt) {}
+  AttrValue(bool value) : scalar_(value ? 1 : 0), kind_(AttrKind::kBool) {}
+  AttrValue(DataType value) : scalar_(static_cast<int64_t>(value)), kind_(AttrKind::kType) {}
+  AttrValue(float value);
+  AttrValue(double value) : AttrValue(static_cast<float>(value)) {}
+  AttrValue(const char* value) : AttrValue(std::string(value)) {}
+  AttrValue(std::string_view value) : AttrValue(std::string(value)) {}
+  AttrValue(std::string value);
+  AttrValue(ShapeSpec value);
+  AttrValue(Tensor value);
+  AttrValue(FunctionRef value);
+  AttrValue(std::vector<int64_t> values);
+  AttrValue(std::vector<float> values);
+  AttrValue(std::vector<bool> values);
+  AttrValue(std::vector<DataType> values);
+  AttrValue(std::vector<std::string> values);
+  AttrValue(std::vector<ShapeSpec> values);
+  AttrValue(std::vector<Tensor> values);
+  AttrValue(std::vector<FunctionRef> values);
+  static AttrValue Ints(std::initializer_list<int64_t> values) { return std::vector(values); }
+  static AttrValue EmptyList();
+  static AttrValue Opaque(std::string encoding);
+
+  AttrKind kind() const { return kind_; }
+  bool has_value() const { return kind_ != AttrKind::kNone; }
+  bool is_list() const { return kind_ >= AttrKind::kInts && kind_ <= AttrKind::kEmptyList; }
+  int64_t list_size() const { return is_list() ? scalar_ : 0; }
+
+  int64_t integer() const { return kind_ == AttrKind::kInt ? scalar_ : 0; }
+  bool boolean() const { return kind_ == AttrKind::kBool && scalar_ != 0; }
+  DataType type() const { return static_cast<DataType>(kind_ == AttrKind::kType ? scalar_ : 0); }
+  float real() const;
+  std::string_view string() const;
+  const ShapeSpec& shape() const;
+  const Tensor& tensor() const;
+  const FunctionRef& function() const;
+
+  std::span<const int64_t> integers() const;
+  std::span<const float> reals() const;
+  const std::vector<bool>& booleans() const;
+  std::span<const DataType> types() const;
+  std::span<const std::string> strings() const;
+  std::span<const ShapeSpec> shapes() const;
+  std::span<const Tensor> tensors() const;
+  std::span<const FunctionRef> functions() const;  // Also of a single function.
+
+  std::string_view encoding() const;  // Of an opaque value.
+
+  // Floats compare by their bits.
+  bool operator==(const AttrValue& other) const;
+  // Never reads more than a few bytes of a tensor.
+  size_t Hash() const;
+
+ private:
+  template <typename T>
+  void Hold(AttrKind kind, T value);
+  template <typename T>
+  void HoldList(AttrKind kind, std::vector<T> values);
+  template <typename T>
+  const T& Held(AttrKind kind) const;
+
+  std::shared_ptr<const void> held_;
+  int64_t scalar_ = 0;  // The value if it fits, or a list's size.
+  AttrKind kind_ = AttrKind::kNone;
+};
+
+struct Attr {
+  bool operator==(const Attr&) const = default;
+
+  std::string name;
+  AttrValue value;
+};
+
+// Attributes in the order of their names: {{"padding", "SAME"}, {"T", DataType::kFloat}}.
+class AttrList {
+ public:
+  AttrList() = default;
+  AttrList(std::initializer_list<Attr> attrs) : AttrList(std::vector<Attr>(attrs)) {}
+  explicit AttrList(std::vector<Attr> attrs);  // Of two with one name, the later stays.
+
+  const AttrValue* Find(std::string_view name) const {
+    for (const Attr& attr : attrs_) {
+      if (attr.name == name) return &attr.value;
+    }
+    return nullptr;
+  }
+  // A value of kind kNone if there is no such attribute.
+  const AttrValue& Get(std::string_view name) const;
+  void Set(std::string_view name, AttrValue value);
+  void Erase(std::string_view name);
+
+  auto begin() const { return attrs_.begin(); }
+  auto end() const { return attrs_.end(); }
+  size_t size() const { return attrs_.size(); }
+  bool empty() const { return attrs_.empty(); }
+
+  bool operator==(const AttrList&) const = default;
+  size_t Hash() const;
+
+ private:
+  std::vector<Attr> attrs_;
+};
+
+// A function of the module's library, with values for its attributes.
+struct FunctionRef {
+  bool operator==(const FunctionRef&) const = default;
+
+  std::string name;
+  AttrList attrs = {};
+};
+
+// In the syntax of the text form (docs/ir.md).
+std::string ToString(const AttrValue& value);
+std::string ToString(const AttrList& attrs);
+std::string ToString(const FunctionRef& function);
+
+}  // namespace graft

@@ -1,0 +1,1 @@
+#include "helpers/expect.h"
