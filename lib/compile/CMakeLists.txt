@@ -1,28 +1,29 @@
 # The optional component graft::compile. Only `emit` sees LLVM.
 
-find_package(LLVM 19.1 CONFIG QUIET HINTS /usr/lib/llvm-19 GLOBAL)
+find_package(LLVM 19.1 CONFIG QUIET HINTS /usr/lib/llvm-19)
 if(NOT LLVM_FOUND)
   message(STATUS "LLVM 19 was not found: building without graft::compile")
   return()
 endif()
 
-set(GRAFT_LLVM_INCLUDE_DIRS "${LLVM_INCLUDE_DIRS}" CACHE INTERNAL "")
-
 graft_component(compile/program PUBLIC graft::ir)
 graft_component(compile/optimize PUBLIC graft::program)
 graft_component(compile/plan PUBLIC graft::program)
-graft_component(compile/emit PUBLIC graft::program graft::plan PRIVATE LLVM)
-get_target_property(emit_type graft_emit TYPE)
-if(emit_type STREQUAL "STATIC_LIBRARY")
-  target_include_directories(graft_emit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-endif()
+graft_component(compile/emit PUBLIC graft::optimize graft::plan PRIVATE LLVM)
+graft_component(compile/backend PUBLIC graft::program PRIVATE graft::emit)
+foreach(target IN ITEMS graft_emit graft_backend)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    target_include_directories(${target} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  endif()
+endforeach()
 
 graft_component(compile/lower
   PUBLIC graft::program
   PRIVATE graft::evaluator graft::geometry graft::const_analysis)
 graft_component(compile/compile_graph
   PUBLIC graft::ir
-  PRIVATE graft::lower graft::optimize graft::plan graft::emit)
+  PRIVATE graft::lower graft::backend)
 
 add_library(graft_compile INTERFACE)
 add_library(graft::compile ALIAS graft_compile)
