@@ -4,7 +4,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS helpers/*.cc)
 add_library(graft_test_support STATIC ${support_sources})
 target_include_directories(graft_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/lib")
 target_compile_definitions(graft_test_support PUBLIC GRAFT_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(graft_test_support PUBLIC graft::ir GTest::gmock_main)
+target_link_libraries(graft_test_support PUBLIC graft::testing GTest::gmock_main)
 
 graft_test(support)
 graft_test(ir)

@@ -60,7 +60,7 @@ class Builder {
 };
 
 // Adds to `attrs` the type and length attributes that it lacks and that `input_types` decide.
-// Inputs of unknown type decide no type.
+// Inputs of unknown type decide no type. A Const's `dtype` is that of its value.
 absl::Status InferAttrs(const OpSignature& signature, std::span<const DataType> input_types,
                         AttrList& attrs);
 

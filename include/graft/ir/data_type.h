@@ -53,6 +53,7 @@ constexpr DataType WithoutRef(DataType type) {
   return IsRef(type) ? static_cast<DataType>(static_cast<int>(type) - kRefOffset) : type;
 }
 constexpr DataType WithRef(DataType type) {
+  if (type == DataType::kUnknown) return type;
   return static_cast<DataType>(static_cast<int>(WithoutRef(type)) + kRefOffset);
 }
 

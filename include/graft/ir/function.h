@@ -45,6 +45,9 @@ class Function {
   // first use, and equal values give the same graph.
   absl::StatusOr<const Graph*> Body(const AttrList& caller_attrs = {}) const;
 
+  // The body of a function that is not polymorphic, if it has been built already; otherwise null.
+  const Graph* built_body() const { return concrete_body_.load(std::memory_order_acquire); }
+
   // Null unless the function was loaded.
   const FunctionSource* source() const { return source_.get(); }
   // Whether source() still describes it.
@@ -58,11 +61,11 @@ class Function {
     uint64_t edit_count_when_built = 0;
   };
 
-  Function(struct ModuleState& state, OpSignature signature, AttrList attrs);
+  Function(ModuleState& state, OpSignature signature, AttrList attrs);
   absl::StatusOr<const Graph*> Instantiate(AttrList attrs) const;
   const Graph* Adopt(AttrList attrs, std::unique_ptr<Graph> body) const;
 
-  struct ModuleState* state_;
+  ModuleState* state_;
   OpSignature signature_;
   AttrList attrs_;
   std::unique_ptr<const FunctionSource> source_;
@@ -76,7 +79,7 @@ struct Boundary {
   std::vector<const Node*> results;
 };
 
-// Fails if an index is missing or repeated. Linear in the graph.
+// Fails if an index is missing or repeated. Linear in the boundary.
 absl::StatusOr<Boundary> FindBoundary(const Graph& graph);
 
 }  // namespace graft

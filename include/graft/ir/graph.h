@@ -15,6 +15,7 @@
 namespace graft {
 
 class Module;
+struct ModuleState;
 
 // The nodes that a graph had when the range was taken, in the order of their ids. Nodes may be
 // added and erased during a loop over it: neither kind is visited afterwards.
@@ -86,6 +87,9 @@ class Graph {
   absl::StatusOr<const Node*> GetNode(std::string_view name) const;
   absl::StatusOr<Output> GetOutput(std::string_view tensor) const;  // "name" or "name:port".
 
+  // Its _Arg and _Retval nodes, oldest first; FindBoundary() orders them by index.
+  std::vector<const Node*> BoundaryNodes() const;
+
   // Changes with every edit.
   uint64_t edit_count() const { return edit_count_; }
 
@@ -145,10 +149,9 @@ class Graph {
  private:
   friend class Function;
   friend class Module;
-  friend struct ModuleState;
   class NameIndex;
 
-  explicit Graph(struct ModuleState& state);
+  explicit Graph(ModuleState& state);
   Node& Edit(const Node& node);
   void CountEdit();
   void SetName(Node& node, std::string_view name);
@@ -156,10 +159,11 @@ class Graph {
   void ResizeOutputs(Node& node, int count);
   void Disconnect(Node& node);
 
-  struct ModuleState* state_;
+  ModuleState* state_;
   std::vector<Node*> slots_;  // By id; null once erased.
   std::unique_ptr<NameIndex> names_;
   std::vector<ControlResult> control_results_;
+  std::vector<const Node*> boundary_;  // Erased ones too.
   std::string_view function_name_;
   size_t num_nodes_ = 0;
   uint64_t edit_count_ = 0;

@@ -99,7 +99,7 @@ class Module {
  private:
   const Function* Register(std::unique_ptr<Function> function);
 
-  std::unique_ptr<struct ModuleState> state_;
+  std::unique_ptr<ModuleState> state_;
 };
 
 }  // namespace graft

@@ -1,0 +1,90 @@
+#include "graft/ir/function.h"
+
+#include <mutex>
+#include <utility>
+
+#include "graft/ir/verifier.h"
+#include "graft/support/status.h"
+#include "ir/module_state.h"
+
+namespace graft {
+namespace {
+
+absl::Status SortByIndex(std::vector<const Node*>& nodes) {
+  std::vector<const Node*> sorted(nodes.size());
+  for (const Node* node : nodes) {
+    const int64_t index = node->attr("index").integer();
+    if (index >= std::ssize(nodes)) {
+      return InvalidArgument(*node, ": its index is ", index, ", but there are only ",
+                             nodes.size());
+    }
+    if (const Node* rival = std::exchange(sorted[index], node)) {
+      return InvalidArgument(*node, ": its index, ", index, ", is also that of '", rival->name(),
+                             "'");
+    }
+  }
+  nodes = std::move(sorted);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Function::Function(ModuleState& state, OpSignature signature, AttrList attrs)
+    : state_(&state), signature_(std::move(signature)), attrs_(std::move(attrs)) {}
+
+Function::~Function() = default;
+
+absl::StatusOr<const Graph*> Function::Body(const AttrList& caller_attrs) const {
+  if (const Graph* body = built_body()) return body;
+  AttrList attrs;
+  for (const AttrSignature& declared : signature_.attrs) {
+    const AttrValue* value = caller_attrs.Find(declared.name);
+    if (value == nullptr && !declared.default_value.has_value()) {
+      return NotFound("function '", name(), "' needs a value for its attribute '", declared.name,
+                      "'");
+    }
+    attrs.Set(declared.name, value != nullptr ? *value : declared.default_value);
+  }
+  const std::lock_guard lock(state_->instantiating);
+  for (const Instance& instance : instances_) {
+    if (instance.attrs == attrs) return instance.body.get();
+  }
+  return Instantiate(std::move(attrs));
+}
+
+absl::StatusOr<const Graph*> Function::Instantiate(AttrList attrs) const {
+  std::unique_ptr<Graph> body = state_->owner->NewGraph();
+  // The body has no name until it is adopted, so that an error names the function only once.
+  absl::Status status = source_->Instantiate(attrs, *body);
+  if (status.ok()) status = Verify(*body);
+  GRAFT_RETURN_IF_ERROR(WithContext(status, "function '", name(), "'"));
+  return Adopt(std::move(attrs), std::move(body));
+}
+
+const Graph* Function::Adopt(AttrList attrs, std::unique_ptr<Graph> body) const {
+  Graph* adopted = body.get();
+  adopted->function_name_ = name();
+  adopted->is_in_module_ = true;
+  instances_.push_back({std::move(attrs), std::move(body), adopted->edit_count()});
+  if (!is_polymorphic()) concrete_body_.store(adopted, std::memory_order_release);
+  return adopted;
+}
+
+bool Function::is_as_loaded() const {
+  if (source_ == nullptr) return false;
+  // Only a concrete body can be edited, and it is the only instance.
+  const Graph* body = built_body();
+  return body == nullptr || body->edit_count() == instances_.front().edit_count_when_built;
+}
+
+absl::StatusOr<Boundary> FindBoundary(const Graph& graph) {
+  Boundary boundary;
+  for (const Node* node : graph.BoundaryNodes()) {
+    (node->op() == Op::kArg ? boundary.arguments : boundary.results).push_back(node);
+  }
+  GRAFT_RETURN_IF_ERROR(SortByIndex(boundary.arguments));
+  GRAFT_RETURN_IF_ERROR(SortByIndex(boundary.results));
+  return boundary;
+}
+
+}  // namespace graft

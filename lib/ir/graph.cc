@@ -1,0 +1,338 @@
+#include "graft/ir/graph.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "graft/ir/limits.h"
+#include "graft/support/status.h"
+#include "ir/module_state.h"
+
+namespace graft {
+namespace {
+
+bool IsBoundary(Op op) { return op == Op::kArg || op == Op::kRetval; }
+
+// Walks both lists in step: if the edge exists it is in both, so the shorter one settles it.
+bool HasControlEdge(const Node& producer, const Node& consumer) {
+  auto outgoing = producer.control_outputs().begin();
+  auto incoming = consumer.control_inputs().begin();
+  while (outgoing != producer.control_outputs().end() &&
+         incoming != consumer.control_inputs().end()) {
+    if (&(outgoing++)->consumer() == &consumer || &(incoming++)->producer() == &producer)
+      return true;
+  }
+  return false;
+}
+
+// Lets a set of nodes be searched by name.
+struct ByName {
+  using is_transparent = void;
+  static std::string_view Key(std::string_view name) { return name; }
+  static std::string_view Key(const Node* node) { return node->name(); }
+
+  template <typename T>
+  size_t operator()(const T& value) const {
+    return TextHash()(Key(value));
+  }
+  template <typename A, typename B>
+  bool operator()(const A& a, const B& b) const {
+    return Key(a) == Key(b);
+  }
+};
+
+}  // namespace
+
+class Graph::NameIndex {
+ public:
+  const Node* Find(std::string_view name) const {
+    const auto found = nodes_.find(name);
+    return found != nodes_.end() ? *found : nullptr;
+  }
+  // False if the node's name is taken.
+  bool Insert(const Node& node) { return nodes_.insert(&node).second; }
+  void Erase(const Node& node) { nodes_.erase(&node); }
+  void Reserve(size_t count) { nodes_.reserve(count); }
+  int64_t NextSuffix() { return ++last_suffix_; }
+
+ private:
+  absl::flat_hash_set<const Node*, ByName, ByName> nodes_;
+  int64_t last_suffix_ = 0;
+};
+
+Graph::Graph(ModuleState& state) : state_(&state), names_(std::make_unique<NameIndex>()) {}
+Graph::~Graph() = default;
+
+Module& Graph::module() { return *state_->owner; }
+const Module& Graph::module() const { return *state_->owner; }
+
+const Node* Graph::Find(std::string_view name) const { return names_->Find(name); }
+
+absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {
+  if (const Node* found = Find(name)) return found;
+  std::vector<std::string_view> names;
+  for (const Node& candidate : nodes()) names.push_back(candidate.name());
+  return NotFound("no node is named '", name, "'", DidYouMean(name, names));
+}
+
+absl::StatusOr<Output> Graph::GetOutput(std::string_view tensor) const {
+  const TensorName name = ParseTensorName(tensor);
+  GRAFT_ASSIGN_OR_RETURN(const Node* producer, GetNode(name.node));
+  if (name.port >= producer->num_outputs()) {
+    return InvalidArgument(*producer, " has no output ", name.port, ": it has ",
+                           producer->num_outputs(), " in all");
+  }
+  return producer->output(name.port);
+}
+
+std::vector<const Node*> Graph::BoundaryNodes() const {
+  std::vector<const Node*> live = boundary_;
+  std::erase_if(live, [](const Node* node) { return node->is_erased(); });
+  return live;
+}
+
+void Graph::CountEdit() {
+  ++edit_count_;
+  if (is_in_module_) ++state_->edit_count;
+}
+
+Node& Graph::Edit(const Node& node) {
+  assert(node.graph_ == this && !node.is_erased_);
+  CountEdit();
+  return const_cast<Node&>(node);  // This graph owns it.
+}
+
+void Graph::Reserve(size_t more_nodes) {
+  const size_t wanted = slots_.size() + more_nodes;
+  if (wanted > slots_.capacity()) slots_.reserve(std::max(wanted, 2 * slots_.capacity()));
+  names_->Reserve(num_nodes_ + more_nodes);
+}
+
+void Graph::SetName(Node& node, std::string_view name) {
+  node.name_ = state_->arena.Copy(name);
+  while (!names_->Insert(node)) {
+    node.name_ = state_->arena.Copy(Cat(name, '_', names_->NextSuffix()));
+  }
+}
+
+void Graph::ResizeInputs(Node& node, int count) {
+  const std::span<const Edge> old_edges = node.input_edges();
+  const bool grows = count > node.num_inputs_;
+  if (grows) node.inputs_ = state_->arena.NewArray<Edge>(count).data();
+  for (int i = 0; grows && i < count; ++i) {
+    node.inputs_[i].consumer_ = &node;
+    node.inputs_[i].index_ = i;
+  }
+  node.num_inputs_ = count;
+  for (const Edge& old : old_edges.subspan(grows ? 0 : count)) {
+    if (old.producer_ == nullptr) continue;
+    old.producer_->uses_[old.port_].Remove(const_cast<Edge&>(old));
+    if (grows) SetInput(node, old.index_, old.source());
+  }
+}
+
+void Graph::ResizeOutputs(Node& node, int count) {
+  for (int port = count; port < node.num_outputs_; ++port) assert(node.uses_[port].empty());
+  if (count > node.num_outputs_) {
+    UseList* lists = state_->arena.NewArray<UseList>(count).data();
+    std::copy_n(node.uses_, node.num_outputs_, lists);
+    node.uses_ = lists;
+  }
+  node.num_outputs_ = count;
+}
+
+const Node& Graph::AddNode(std::string_view name, const Operation& operation,
+                           std::span<const Output> inputs) {
+  assert(inputs.empty() || inputs.size() == operation.input_types().size());
+  Node& node = *new (state_->arena.Allocate<Node>()) Node();
+  node.graph_ = this;
+  node.id_ = id_limit();
+  slots_.push_back(&node);
+  ++num_nodes_;
+  SetOperation(node, operation);
+  SetName(node, name);
+  for (int i = 0; i < std::ssize(inputs); ++i) SetInput(node, i, inputs[i]);
+  return node;
+}
+
+const Node& Graph::AddCopy(std::string_view name, const Node& original,
+                           std::span<const Output> inputs) {
+  assert(original.graph_->state_ == state_);
+  Node& copy = Edit(AddNode(name, original.operation(), inputs));
+  copy.device_ = original.device_;
+  return copy;
+}
+
+void Graph::Disconnect(Node& node) {
+  for (int i = 0; i < node.num_inputs_; ++i) SetInput(node, i, {});
+  for (const ControlEdge& edge : node.control_inputs_) RemoveControlEdge(edge);
+  for (const ControlEdge& edge : node.control_outputs_) RemoveControlEdge(edge);
+}
+
+void Graph::Erase(const Node& node) {
+  Node& doomed = Edit(node);
+  Disconnect(doomed);
+  assert(!doomed.has_data_uses());
+  RemoveControlResult(doomed);
+  names_->Erase(doomed);
+  slots_[doomed.id_] = nullptr;
+  doomed.is_erased_ = true;
+  --num_nodes_;
+}
+
+void Graph::Erase(std::span<const Node* const> nodes) {
+  for (const Node* doomed : nodes) Disconnect(Edit(*doomed));
+  for (const Node* doomed : nodes) Erase(*doomed);
+}
+
+void Graph::SetInput(const Node& consumer, int index, Output source) {
+  assert(index >= 0 && index < consumer.num_inputs_);
+  Edge& edge = Edit(consumer).inputs_[index];
+  if (edge.producer_ != nullptr) edge.producer_->uses_[edge.port_].Remove(edge);
+  edge.producer_ = source ? &Edit(*source.node) : nullptr;
+  edge.port_ = source.port;
+  if (!source) return;
+  assert(source.port >= 0 && source.port < source.node->num_outputs_);
+  edge.producer_->uses_[edge.port_].PushBack(edge);
+}
+
+void Graph::ReplaceAllUses(Output from, Output to) {
+  if (from == to) return;
+  for (const Edge& edge : from.uses()) {
+    if (edge.consumer_ != to.node) SetInput(edge.consumer(), edge.index(), to);
+  }
+}
+
+void Graph::AddControlEdge(const Node& producer, const Node& consumer) {
+  if (HasControlEdge(producer, consumer)) return;
+  ControlEdge& edge = state_->arena.NewArray<ControlEdge>(1).front();
+  edge.producer_ = &Edit(producer);
+  edge.consumer_ = &Edit(consumer);
+  edge.producer_->control_outputs_.PushBack(edge);
+  edge.consumer_->control_inputs_.PushBack(edge);
+}
+
+void Graph::RemoveControlEdge(const ControlEdge& edge) {
+  auto& doomed = const_cast<ControlEdge&>(edge);  // This graph owns it.
+  Edit(edge.producer()).control_outputs_.Remove(doomed);
+  Edit(edge.consumer()).control_inputs_.Remove(doomed);
+}
+
+void Graph::CopyControlInputs(const Node& from, const Node& to) {
+  for (const ControlEdge& edge : from.control_inputs()) {
+    if (edge.producer_ != &to) AddControlEdge(edge.producer(), to);
+  }
+}
+
+void Graph::MoveControlOutputs(const Node& from, const Node& to) {
+  if (&from == &to) return;
+  for (const ControlEdge& edge : from.control_outputs()) {
+    if (edge.consumer_ == &to) continue;
+    AddControlEdge(to, edge.consumer());
+    RemoveControlEdge(edge);
+  }
+  if (!from.is_control_result_) return;
+  for (ControlResult& result : control_results_) {
+    if (result.node == &from) result.node = &to;
+  }
+  Edit(from).is_control_result_ = false;
+  Edit(to).is_control_result_ = true;
+}
+
+void Graph::Replace(const Node& node, const Node& replacement) {
+  for (int port = 0; port < node.num_outputs(); ++port) {
+    ReplaceAllUses(node.output(port), replacement.output(port));
+  }
+  CopyControlInputs(node, replacement);
+  MoveControlOutputs(node, replacement);
+  if (node.is_pinned()) SetPinned(replacement);
+  Erase(node);
+  Rename(replacement, node.name());
+}
+
+void Graph::SetOperation(const Node& node, const Operation& operation) {
+  Node& changed = Edit(node);
+  if (IsBoundary(operation.op()) && !IsBoundary(node.op_)) boundary_.push_back(&node);
+  if (!IsBoundary(operation.op()) && IsBoundary(node.op_)) std::erase(boundary_, &node);
+  // Among the extra fields are the full types of the outputs.
+  if (!node.extra_fields_.empty() &&
+      !std::ranges::equal(operation.output_types(), node.operation_->output_types())) {
+    changed.extra_fields_ = {};
+  }
+  changed.operation_ = &operation;
+  changed.op_ = operation.op();
+  ResizeInputs(changed, std::ssize(operation.input_types()));
+  ResizeOutputs(changed, std::ssize(operation.output_types()));
+}
+
+absl::Status Graph::SetAttr(const Node& node, std::string_view name, AttrValue value) {
+  AttrList attrs = node.attrs();
+  attrs.Set(name, std::move(value));
+  return SetAttrs(node, std::move(attrs));
+}
+
+absl::Status Graph::SetAttrs(const Node& node, AttrList attrs) {
+  GRAFT_ASSIGN_OR_RETURN(
+      const Operation* operation,
+      WithContext(module().MakeOperation(node.operation(), std::move(attrs)), node));
+  if (std::ssize(operation->input_types()) != node.num_inputs() ||
+      std::ssize(operation->output_types()) != node.num_outputs()) {
+    return InvalidArgument(node, ": these attributes would change its number of inputs or outputs");
+  }
+  if (operation != &node.operation()) SetOperation(node, *operation);
+  return absl::OkStatus();
+}
+
+void Graph::WidenUnknownOp(const Node& node, int count) {
+  assert(node.op() == Op::kUnknown && count <= kMaxOutputs);
+  if (count <= node.num_outputs()) return;
+  const std::string_view extra_fields = node.extra_fields();
+  SetOperation(
+      node, module().MakeUnknownOperation(node.op_name(), node.attrs(), node.num_inputs(), count));
+  SetExtraFields(node, extra_fields);
+}
+
+void Graph::Rename(const Node& node, std::string_view name) {
+  if (name == node.name()) return;
+  names_->Erase(node);
+  SetName(Edit(node), name);
+}
+
+void Graph::SetDevice(const Node& node, std::string_view device) {
+  Edit(node).device_ = state_->InternDevice(device);
+}
+
+void Graph::SetPinned(const Node& node, bool pinned) {
+  if (node.is_pinned_ != pinned) Edit(node).is_pinned_ = pinned;
+}
+
+void Graph::SetExtraFields(const Node& node, std::string_view bytes) {
+  Edit(node).extra_fields_ = bytes;
+}
+
+void Graph::AddControlResult(const Node& node, std::string_view name) {
+  if (name.empty() && node.is_control_result_) return;
+  control_results_.push_back({name.empty() ? node.name() : state_->arena.Copy(name), &node});
+  Edit(node).is_control_result_ = true;
+}
+
+void Graph::RemoveControlResult(const Node& node) {
+  if (!node.is_control_result_) return;
+  std::erase_if(control_results_,
+                [&](const ControlResult& result) { return result.node == &node; });
+  Edit(node).is_control_result_ = false;
+}
+
+TensorName ParseTensorName(std::string_view tensor) {
+  size_t digits = tensor.size();
+  while (digits > 0 && tensor[digits - 1] >= '0' && tensor[digits - 1] <= '9') --digits;
+  int port = 0;
+  if (digits == 0 || tensor[digits - 1] != ':' ||
+      std::from_chars(tensor.data() + digits, tensor.data() + tensor.size(), port).ec !=
+          std::errc()) {
+    return {tensor, 0};
+  }
+  return {tensor.substr(0, digits - 1), port};
+}
+
+}  // namespace graft
