@@ -1,0 +1,24 @@
+// Turns TensorFlow 1 control flow into functional ops.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "graft/ir/module.h"
+
+namespace graft {
+
+struct FunctionalizeResult {
+  int num_loops = 0;         // While nodes made.
+  int num_conditionals = 0;  // If and Case nodes made.
+};
+
+// Replaces Switch, Merge, Enter, Exit, NextIteration and LoopCond by If, Case and While, in the
+// top-level graph and in every function that it runs. Nodes outside all loops and branches keep
+// their names; a Merge or an Exit survives as an Identity. Nodes inside one move to new functions,
+// or are dropped if nothing outside depends on them.
+//
+// Fails, naming the node and leaving the module as it was, on control flow that does not nest, such
+// as a fetch from inside a branch. Close to linear at any depth of nesting, and one scan of each
+// graph if there is nothing to do.
+absl::StatusOr<FunctionalizeResult> Functionalize(Module& module);
+
+}  // namespace graft
