@@ -1,0 +1,335 @@
+#include "io/graph_def/body_reader.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "graft/ir/limits.h"
+#include "graft/support/status.h"
+#include "io/graph_def/conventions.h"
+#include "io/graph_def/field_reader.h"
+
+namespace graft::io {
+namespace {
+
+using ArgDef = tf::OpDef::ArgDef;
+
+// "a:b:c" as {"a", "b:c"}.
+std::pair<std::string_view, std::string_view> SplitAtColon(std::string_view text) {
+  const size_t colon = text.find(':');
+  if (colon == std::string_view::npos) return {text, {}};
+  return {text.substr(0, colon), text.substr(colon + 1)};
+}
+
+// The member of `list` that `index` spells, or all of them if it is empty.
+std::optional<PortRange> Select(PortRange list, std::string_view index) {
+  if (index.empty()) return list;
+  int member = 0;
+  if (index != "0" && !absl::SimpleAtoi(ToAbsl(index), &member)) return std::nullopt;
+  if (member < 0 || member >= list.count) return std::nullopt;
+  return PortRange{list.first + member, 1};
+}
+
+bool IsList(const ArgDef& argument) {
+  return !argument.number_attr().empty() || !argument.type_list_attr().empty();
+}
+
+absl::Status AddHandleData(const ArgDef& argument, std::vector<Attr>& attrs) {
+  if (argument.handle_data_size() == 0) return absl::OkStatus();
+  std::vector<DataType> types;
+  std::vector<ShapeSpec> shapes;
+  for (const tf::DtypeAndShape& held : argument.handle_data()) {
+    GRAFT_ASSIGN_OR_RETURN(types.emplace_back(), DecodeType(held.dtype()));
+    GRAFT_ASSIGN_OR_RETURN(shapes.emplace_back(), DecodeShape(held.shape()));
+  }
+  attrs.push_back({std::string(kHandleTypesAttr), std::move(types)});
+  attrs.push_back({std::string(kHandleShapesAttr), std::move(shapes)});
+  return absl::OkStatus();
+}
+
+class BodyReader {
+ public:
+  BodyReader(const tf::OpDef& signature, const AttrList& attrs, NodeReader& reader, Graph& body)
+      : signature_(signature), bindings_{&attrs}, reader_(reader), body_(body) {}
+
+  absl::Status Read(std::string_view function) {
+    GRAFT_RETURN_IF_ERROR(ReadFields(function));
+    body_.Reserve(nodes_.size() + signature_.input_arg_size() + signature_.output_arg_size());
+    GRAFT_RETURN_IF_ERROR(AddArguments());
+    GRAFT_RETURN_IF_ERROR(AddNodes());
+    GRAFT_RETURN_IF_ERROR(ConnectNodes());
+    GRAFT_RETURN_IF_ERROR(AddResults());
+    GRAFT_RETURN_IF_ERROR(AddControlResults());
+    for (auto& [id, names] : unknown_outputs_) {
+      GRAFT_RETURN_IF_ERROR(body_.SetAttr(*body_.node(id), kOutputNamesAttr, std::move(names)));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct BodyNode {
+    std::string_view encoding;
+    const Node* node = nullptr;
+    size_t num_data_inputs = 0;  // These count references in `inputs_`.
+    size_t num_control_inputs = 0;
+  };
+
+  absl::Status ReadFields(std::string_view function) {
+    argument_attrs_.resize(signature_.input_arg_size());
+    FieldReader fields(function);
+    while (fields.Next()) {
+      if (fields.tag() == BytesTag(tf::FunctionDef::kNodeDefFieldNumber)) {
+        nodes_.push_back({fields.bytes()});
+      } else if (fields.tag() == BytesTag(tf::FunctionDef::kRetFieldNumber)) {
+        GRAFT_ASSIGN_OR_RETURN(const MapEntry entry, ReadMapEntry(fields.bytes()));
+        results_[entry.key] = entry.value;
+      } else if (fields.tag() == BytesTag(tf::FunctionDef::kControlRetFieldNumber)) {
+        GRAFT_ASSIGN_OR_RETURN(const MapEntry entry, ReadMapEntry(fields.bytes()));
+        control_results_[entry.key] = entry.value;
+      } else if (fields.tag() == BytesTag(tf::FunctionDef::kArgAttrFieldNumber)) {
+        GRAFT_RETURN_IF_ERROR(ReadArgumentAttrs(fields.bytes()));
+      } else if (fields.tag() == BytesTag(tf::FunctionDef::kResourceArgUniqueIdFieldNumber)) {
+        tf::FunctionDef::IdEntry entry;
+        GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), entry));
+        if (entry.key() >= argument_attrs_.size()) continue;
+        argument_attrs_[entry.key()].push_back(
+            {std::string(kResourceIdAttr), int64_t{entry.value()}});
+      }
+    }
+    if (std::ssize(nodes_) > kMaxNodes) return LimitExceeded("more than ", kMaxNodes, " nodes");
+    return fields.status();
+  }
+
+  absl::Status ReadArgumentAttrs(std::string_view entry) {
+    using Entry = tf::FunctionDef::ArgAttrsEntry;
+    uint32_t index = 0;
+    std::string_view attrs;
+    FieldReader parts(entry);
+    while (parts.Next()) {
+      if (parts.tag() == VarintTag(Entry::kKeyFieldNumber)) index = parts.varint();
+      if (parts.tag() == BytesTag(Entry::kValueFieldNumber)) attrs = parts.bytes();
+    }
+    if (!parts.ok() || index >= argument_attrs_.size()) return parts.status();
+    FieldReader fields(attrs);
+    while (fields.Next()) {
+      if (fields.tag() != BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber)) continue;
+      GRAFT_RETURN_IF_ERROR(reader_.ReadAttr(fields.bytes(), bindings_, argument_attrs_[index]));
+    }
+    return fields.status();
+  }
+
+  // Sets `types_` to the types of the edges that an argument or a result stands for.
+  absl::Status ExpandTypes(const ArgDef& argument, int num_before) {
+    const AttrList& attrs = *bindings_.values;
+    const AttrValue& list = attrs.Get(argument.type_list_attr());
+    int64_t count = 1;
+    if (!argument.number_attr().empty()) count = attrs.Get(argument.number_attr()).integer();
+    if (!argument.type_list_attr().empty()) count = std::ssize(list.types());
+    if (count < 0 || count > kMaxOutputs - num_before) {
+      return LimitExceeded("'", argument.name(), "' stands for ", count,
+                           " values, and a function takes or gives at most ", kMaxOutputs);
+    }
+    if (!argument.type_list_attr().empty()) {
+      types_.assign(list.types().begin(), list.types().end());
+    } else if (!argument.type_attr().empty()) {
+      types_.assign(count, attrs.Get(argument.type_attr()).type());
+    } else {
+      types_.assign(count, static_cast<DataType>(argument.type()));
+    }
+    return absl::OkStatus();
+  }
+
+  // Adds the _Arg or _Retval for member `member` of `argument`, whose types are in `types_`.
+  absl::StatusOr<const Node*> AddBoundary(Op op, const ArgDef& argument, int member, int index,
+                                          std::vector<Attr> attrs) {
+    attrs.reserve(attrs.size() + 2);
+    GRAFT_RETURN_IF_ERROR(AddHandleData(argument, attrs));
+    attrs.push_back({"T", WithoutRef(types_[member])});
+    attrs.push_back({"index", index});
+    GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                           WithContext(body_.module().MakeOperation(op, AttrList(std::move(attrs))),
+                                       "'", argument.name(), "'"));
+    name_ = argument.name();
+    if (IsList(argument)) Append(name_, "_", member);
+    if (op == Op::kRetval) name_ += kResultSuffix;
+    return &body_.AddNode(name_, *operation);
+  }
+
+  // They come first in the empty body, so an argument's index is its id.
+  absl::Status AddArguments() {
+    int index = 0;
+    arguments_.reserve(signature_.input_arg_size());
+    for (int i = 0; i < signature_.input_arg_size(); ++i) {
+      const ArgDef& argument = signature_.input_arg(i);
+      GRAFT_RETURN_IF_ERROR(ExpandTypes(argument, index));
+      const int count = static_cast<int>(types_.size());
+      if (!arguments_.try_emplace(argument.name(), PortRange{index, count}).second) {
+        return InvalidArgument("two arguments are named '", argument.name(), "'");
+      }
+      for (int member = 0; member < count; ++member) {
+        GRAFT_RETURN_IF_ERROR(
+            AddBoundary(Op::kArg, argument, member, index++, argument_attrs_[i]).status());
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddNodes() {
+    NodeDefView def;
+    for (BodyNode& added : nodes_) {
+      GRAFT_RETURN_IF_ERROR(def.Read(added.encoding));
+      GRAFT_ASSIGN_OR_RETURN(added.node, reader_.Add(def, body_, bindings_));
+      if (added.node->op() == Op::kArg || added.node->op() == Op::kRetval) {
+        return InvalidArgument("node '", def.name, "' is an ", def.op, ", which no body may list");
+      }
+      if (added.node->name().size() != def.name.size()) {
+        const Node& holder = *body_.Find(def.name);
+        if (holder.op() != Op::kArg) return InvalidArgument("two nodes are named '", def.name, "'");
+        body_.Rename(holder, Cat(def.name, "_arg"));
+        body_.Rename(*added.node, def.name);
+      }
+      added.num_data_inputs = def.data_inputs.size();
+      added.num_control_inputs = def.control_inputs.size();
+      inputs_.insert(inputs_.end(), def.data_inputs.begin(), def.data_inputs.end());
+      inputs_.insert(inputs_.end(), def.control_inputs.begin(), def.control_inputs.end());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ConnectNodes() {
+    auto input = inputs_.begin();
+    for (const BodyNode& added : nodes_) {
+      const Node& node = *added.node;
+      resolved_.clear();
+      for (size_t i = 0; i < added.num_data_inputs; ++i) {
+        GRAFT_RETURN_IF_ERROR(WithContext(Resolve(*input++), "an input of '", node.name(), "'"));
+      }
+      GRAFT_RETURN_IF_ERROR(FitInputs(body_, node, resolved_.size()));
+      for (int i = 0; i < node.num_inputs(); ++i) body_.SetInput(node, i, resolved_[i]);
+      for (size_t i = 0; i < added.num_control_inputs; ++i) {
+        GRAFT_ASSIGN_OR_RETURN(
+            const Node* producer,
+            WithContext(body_.GetNode(*input++), "a control input of '", node.name(), "'"));
+        body_.AddControlEdge(*producer, node);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Appends to `resolved_` what "argument", "argument:i", "node:output" or "node:output:i" means.
+  absl::Status Resolve(std::string_view reference) {
+    if (std::ssize(resolved_) > kMaxInputs) return LimitExceeded("over ", kMaxInputs, " inputs");
+    const auto [name, rest] = SplitAtColon(reference);
+    if (rest.empty() || absl::ascii_isdigit(rest[0])) return ResolveArgument(name, rest);
+
+    GRAFT_ASSIGN_OR_RETURN(const Node* node, body_.GetNode(name));
+    if (node->op() == Op::kUnknown) return ResolveUnknown(*node, rest);
+    const auto [output, index] = SplitAtColon(rest);
+    const std::optional<PortRange> all = FindOutput(node->operation(), output);
+    const std::optional<PortRange> ports = all ? Select(*all, index) : std::nullopt;
+    if (!ports) return InvalidArgument("'", name, "' (", node->op_name(), ") has no '", rest, "'");
+    for (int i = 0; i < ports->count; ++i) resolved_.push_back(node->output(ports->first + i));
+    return absl::OkStatus();
+  }
+
+  // A function used as an op may have thousands of outputs, so theirs are indexed.
+  std::optional<PortRange> FindOutput(const Operation& operation, std::string_view name) {
+    const std::vector<ArgSignature>& outputs = operation.signature().outputs;
+    if (!outputs.empty() && outputs[0].name == name) return operation.OutputRange(0);
+    TextMap<PortRange>& ranges = output_ranges_[&operation];
+    if (ranges.empty()) {
+      int first = 0;
+      for (const ArgSignature& output : outputs) {
+        ranges.try_emplace(output.name, PortRange{first, operation.Length(output)});
+        first += operation.Length(output);
+      }
+    }
+    const auto found = ranges.find(name);
+    return found != ranges.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  absl::Status ResolveArgument(std::string_view name, std::string_view index) {
+    const auto found = arguments_.find(name);
+    if (found == arguments_.end()) {
+      return InvalidArgument("no argument is named '", name,
+                             "'; a node's output is written node:output:0");
+    }
+    const std::optional<PortRange> ids = Select(found->second, index);
+    if (!ids) return InvalidArgument("the argument '", name, "' has no member ", index);
+    for (int i = 0; i < ids->count; ++i) resolved_.push_back(body_.node(ids->first + i)->output());
+    return absl::OkStatus();
+  }
+
+  absl::Status ResolveUnknown(const Node& node, std::string_view output) {
+    std::vector<std::string>& names = unknown_outputs_[node.id()];
+    const int port = static_cast<int>(std::ranges::find(names, output) - names.begin());
+    if (port >= kMaxOutputs) return LimitExceeded("'", node.name(), "' has too many outputs");
+    if (port == std::ssize(names)) names.emplace_back(output);
+    body_.WidenUnknownOp(node, port + 1);
+    resolved_.push_back(node.output(port));
+    return absl::OkStatus();
+  }
+
+  absl::Status AddResults() {
+    int index = 0;
+    for (const ArgDef& result : signature_.output_arg()) {
+      const auto found = results_.find(result.name());
+      if (found == results_.end()) return InvalidArgument("no `ret` gives '", result.name(), "'");
+      resolved_.clear();
+      GRAFT_RETURN_IF_ERROR(WithContext(Resolve(found->second), "result '", result.name(), "'"));
+      GRAFT_RETURN_IF_ERROR(ExpandTypes(result, index));
+      if (resolved_.size() != types_.size()) {
+        return InvalidArgument("result '", result.name(), "' stands for ", types_.size(),
+                               " values, but '", found->second, "' for ", resolved_.size());
+      }
+      for (int member = 0; member < std::ssize(types_); ++member) {
+        GRAFT_ASSIGN_OR_RETURN(const Node* node,
+                               AddBoundary(Op::kRetval, result, member, index++, {}));
+        body_.SetInput(*node, 0, resolved_[member]);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddControlResults() {
+    for (const auto& [name, node_name] : control_results_) {
+      GRAFT_ASSIGN_OR_RETURN(const Node* node,
+                             WithContext(body_.GetNode(node_name), "control result '", name, "'"));
+      body_.AddControlResult(*node, name);
+    }
+    return absl::OkStatus();
+  }
+
+  const tf::OpDef& signature_;
+  Bindings bindings_;
+  NodeReader& reader_;
+  Graph& body_;
+
+  std::vector<BodyNode> nodes_;
+  std::vector<std::string_view> inputs_;  // Of all nodes, in their order.
+  std::vector<std::vector<Attr>> argument_attrs_;
+  TextMap<PortRange> arguments_;  // The ids of each one's _Arg nodes.
+  TextMap<std::string_view> results_;
+  std::map<std::string_view, std::string_view> control_results_;
+  absl::flat_hash_map<const Operation*, TextMap<PortRange>> output_ranges_;
+  std::map<NodeId, std::vector<std::string>> unknown_outputs_;
+
+  // Room that each step reuses.
+  std::vector<DataType> types_;
+  std::vector<Output> resolved_;
+  std::string name_;
+};
+
+}  // namespace
+
+absl::Status ReadBody(std::string_view function, const tf::OpDef& signature, const AttrList& attrs,
+                      NodeReader& reader, Graph& body) {
+  return BodyReader(signature, attrs, reader, body).Read(function);
+}
+
+}  // namespace graft::io

@@ -1,0 +1,91 @@
+// Walks the fields of an encoded protobuf message without copying any.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace google::protobuf {
+class MessageLite;
+}  // namespace google::protobuf
+
+namespace graft::io {
+
+// A field's number and wire type. As in protobuf, a field of the wrong type is an unknown one.
+constexpr uint32_t VarintTag(int number) { return static_cast<uint32_t>(number) << 3; }
+constexpr uint32_t BytesTag(int number) { return VarintTag(number) | 2; }
+constexpr int FieldNumber(uint32_t tag) { return static_cast<int>(tag >> 3); }
+
+//   FieldReader fields(message);
+//   while (fields.Next()) { ... }
+//   GRAFT_RETURN_IF_ERROR(fields.status());
+//
+// Only a field's header passes through protobuf, so messages and fields may be over 2 GiB.
+class FieldReader {
+ public:
+  explicit FieldReader(std::string_view message)
+      : at_(message.data()), end_(message.data() + message.size()) {}
+
+  // False at the end, and on a malformed field.
+  bool Next() {
+    if (at_ == end_) return false;
+    start_ = at_;
+    // Nearly every field is a short string or message with a one-byte tag.
+    if (end_ - at_ >= 2) {
+      const uint8_t tag = at_[0];
+      const uint8_t size = at_[1];
+      if ((tag & 0x87) == BytesTag(0) && tag != BytesTag(0) && size < 0x80) {
+        tag_ = tag;
+        return Take(at_ + 2, size);
+      }
+    }
+    return NextOfAnyKind();
+  }
+  bool at_end() const { return at_ == end_; }
+  bool ok() const { return fault_ == Fault::kNone; }
+  absl::Status status() const { return ok() ? absl::OkStatus() : Describe(fault_); }
+
+  uint32_t tag() const { return tag_; }
+  // The current field's value as it is encoded, without its length.
+  std::string_view bytes() const { return {value_, at_}; }
+  uint64_t varint() const { return varint_; }
+  // The whole of the current field.
+  std::string_view encoding() const { return {start_, at_}; }
+
+ private:
+  enum class Fault { kNone, kTruncated, kMalformed };
+
+  static absl::Status Describe(Fault fault);
+  bool NextOfAnyKind();
+  bool Fail(Fault fault) {
+    fault_ = fault;
+    return false;
+  }
+  bool Take(const char* value, uint64_t size) {
+    if (size > static_cast<uint64_t>(end_ - value)) return Fail(Fault::kTruncated);
+    value_ = value;
+    at_ = value + size;
+    return true;
+  }
+
+  const char* at_;
+  const char* end_;
+  const char* start_ = nullptr;
+  const char* value_ = nullptr;
+  uint64_t varint_ = 0;
+  uint32_t tag_ = 0;
+  Fault fault_ = Fault::kNone;
+};
+
+// An entry of a map whose keys are strings and whose values are strings or messages.
+struct MapEntry {
+  std::string_view key;
+  std::string_view value;
+};
+absl::StatusOr<MapEntry> ReadMapEntry(std::string_view encoding);
+
+// Runs a generated parser, which adds to what `message` holds.
+absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message);
+
+}  // namespace graft::io

@@ -1,0 +1,121 @@
+#include "io/graph_def/function_reader.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "graft/support/status.h"
+#include "io/graph_def/body_reader.h"
+#include "io/graph_def/field_reader.h"
+#include "io/graph_def/op_def.h"
+
+namespace graft::io {
+namespace {
+
+// Collects the functions that attributes name, at any depth, without decoding the attributes.
+class MentionScanner {
+ public:
+  absl::StatusOr<std::vector<std::string>> Scan(std::string_view function) && {
+    pending_.push_back({Message::kFunction, function});
+    while (!pending_.empty()) {
+      const auto [message, encoding] = pending_.back();
+      pending_.pop_back();
+      FieldReader fields(encoding);
+      while (fields.Next()) Visit(message, fields.tag(), fields.bytes());
+      GRAFT_RETURN_IF_ERROR(fields.status());
+    }
+    return std::move(names_);
+  }
+
+ private:
+  enum class Message { kFunction, kNode, kEntry, kValue, kList, kReference, kName };
+  struct Step {
+    Message from;
+    int field;
+    Message to;
+  };
+  static constexpr Step kSteps[] = {
+      {Message::kFunction, tf::FunctionDef::kNodeDefFieldNumber, Message::kNode},
+      {Message::kFunction, tf::FunctionDef::kAttrFieldNumber, Message::kEntry},
+      {Message::kNode, tf::NodeDef::kOpFieldNumber, Message::kName},
+      {Message::kNode, tf::NodeDef::kAttrFieldNumber, Message::kEntry},
+      {Message::kEntry, tf::AttrEntry::kValueFieldNumber, Message::kValue},
+      {Message::kValue, tf::AttrValue::kFuncFieldNumber, Message::kReference},
+      {Message::kValue, tf::AttrValue::kListFieldNumber, Message::kList},
+      {Message::kList, tf::AttrValue::ListValue::kFuncFieldNumber, Message::kReference},
+      {Message::kReference, tf::NameAttrList::kNameFieldNumber, Message::kName},
+      {Message::kReference, tf::NameAttrList::kAttrFieldNumber, Message::kEntry},
+  };
+
+  void Visit(Message message, uint32_t tag, std::string_view bytes) {
+    for (const Step& step : kSteps) {
+      if (step.from != message || BytesTag(step.field) != tag) continue;
+      if (step.to != Message::kName) {
+        pending_.push_back({step.to, bytes});
+      } else if (seen_.insert(bytes).second) {
+        names_.emplace_back(bytes);
+      }
+    }
+  }
+
+  std::vector<std::pair<Message, std::string_view>> pending_;
+  TextSet seen_;
+  std::vector<std::string> names_;
+};
+
+class EncodedFunction final : public FunctionSource {
+ public:
+  EncodedFunction(std::string_view encoding, tf::OpDef signature,
+                  std::shared_ptr<NodeReader> reader)
+      : encoding_(encoding), signature_(std::move(signature)), reader_(std::move(reader)) {}
+
+  absl::Status Instantiate(const AttrList& attrs, Graph& body) const override {
+    return ReadBody(encoding_, signature_, attrs, *reader_, body);
+  }
+  absl::StatusOr<std::vector<std::string>> MentionedNames() const override {
+    return MentionScanner().Scan(encoding_);
+  }
+  std::string_view encoding() const override { return encoding_; }
+
+ private:
+  std::string_view encoding_;
+  tf::OpDef signature_;
+  std::shared_ptr<NodeReader> reader_;  // Shared by the module's functions, under its lock.
+};
+
+absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, tf::OpDef& signature,
+                        std::vector<Attr>& attrs) {
+  Bindings none;
+  FieldReader fields(encoding);
+  while (fields.Next()) {
+    if (fields.tag() == BytesTag(tf::FunctionDef::kSignatureFieldNumber)) {
+      GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), signature));
+    } else if (fields.tag() == BytesTag(tf::FunctionDef::kAttrFieldNumber)) {
+      GRAFT_RETURN_IF_ERROR(reader.ReadAttr(fields.bytes(), none, attrs));
+    }
+  }
+  return fields.status();
+}
+
+}  // namespace
+
+absl::Status ReadFunction(std::string_view encoding, const std::shared_ptr<NodeReader>& reader,
+                          Module& module) {
+  tf::OpDef op;
+  std::vector<Attr> attrs;
+  const absl::Status header = ReadHeader(encoding, *reader, op, attrs);
+  GRAFT_RETURN_IF_ERROR(WithContext(header, "function '", op.name(), "'"));
+  if (op.name().empty()) return InvalidArgument("a function has no name");
+  // Graphs that were merged often bring the same function twice.
+  const Function* earlier = module.FindFunction(op.name());
+  if (earlier != nullptr && earlier->source()->encoding() == encoding) return absl::OkStatus();
+
+  GRAFT_ASSIGN_OR_RETURN(OpSignature signature,
+                         WithContext(DecodeSignature(op), "function '", op.name(), "'"));
+  return module
+      .AddFunction(std::move(signature), AttrList(std::move(attrs)),
+                   std::make_unique<EncodedFunction>(encoding, std::move(op), reader))
+      .status();
+}
+
+}  // namespace graft::io

@@ -1,0 +1,194 @@
+#include "io/graph_def/graph_reader.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "graft/ir/limits.h"
+#include "graft/ir/verifier.h"
+#include "graft/support/status.h"
+#include "io/graph_def/field_reader.h"
+#include "io/graph_def/function_reader.h"
+#include "io/graph_def/node_reader.h"
+
+namespace graft::io {
+namespace {
+
+constexpr uint32_t kNodeTag = BytesTag(tf::GraphDef::kNodeFieldNumber);
+
+// What must be known before the first node is read, though it comes after the last.
+struct Outline {
+  int64_t num_nodes = 0;
+  std::vector<std::string_view> libraries;  // Concatenated GraphDefs have several.
+  tf::VersionDef versions;
+  std::string extra_fields;
+};
+
+absl::Status ReadOutline(std::string_view encoding, Outline& outline) {
+  FieldReader fields(encoding);
+  while (fields.Next()) {
+    if (fields.tag() == kNodeTag) {
+      ++outline.num_nodes;
+    } else if (fields.tag() == BytesTag(tf::GraphDef::kLibraryFieldNumber)) {
+      outline.libraries.push_back(fields.bytes());
+    } else if (fields.tag() == BytesTag(tf::GraphDef::kVersionsFieldNumber)) {
+      GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), outline.versions));
+    } else if (FieldNumber(fields.tag()) <= tf::GraphDef::kLibraryFieldNumber) {
+      return InvalidArgument("this is another kind of protobuf than a GraphDef, such as ONNX");
+    } else {
+      outline.extra_fields += fields.encoding();
+    }
+  }
+  if (!fields.ok()) return WithContext(fields.status(), "after ", outline.num_nodes, " nodes");
+  if (outline.num_nodes > kMaxNodes) {
+    return LimitExceeded("the graph has ", outline.num_nodes, " nodes; the limit is ", kMaxNodes);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadVersions(const tf::VersionDef& versions, ModuleInfo& info) {
+  info.producer_version = versions.producer();
+  info.min_consumer_version = versions.min_consumer();
+  info.bad_consumer_versions.assign(versions.bad_consumers().begin(),
+                                    versions.bad_consumers().end());
+  if (info.producer_version < 0) {
+    return InvalidArgument("the graph has the invalid producer version ", info.producer_version);
+  }
+  if (info.min_consumer_version > kGraphVersion) {
+    return InvalidArgument("the graph needs a reader of version ", info.min_consumer_version,
+                           " or later, and graft reads version ", kGraphVersion);
+  }
+  if (std::ranges::count(info.bad_consumer_versions, kGraphVersion) > 0) {
+    return InvalidArgument("the graph bans readers of graft's version, ", kGraphVersion);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeReader>& reader,
+                         Module& module) {
+  FieldReader fields(library);
+  while (fields.Next()) {
+    if (fields.tag() == BytesTag(tf::FunctionDefLibrary::kFunctionFieldNumber)) {
+      GRAFT_RETURN_IF_ERROR(ReadFunction(fields.bytes(), reader, module));
+    } else if (fields.tag() == BytesTag(tf::FunctionDefLibrary::kGradientFieldNumber)) {
+      tf::FunctionDefLibrary::Gradient entry;
+      GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), entry));
+      module.info().gradients.push_back({entry.function_name(), entry.gradient_func()});
+    } else {
+      module.info().extra_library_fields += fields.encoding();
+    }
+  }
+  return fields.status();
+}
+
+// Connects each input while its producer is still in the processor's cache, and puts off only
+// those whose producer comes later in the file.
+class Wiring {
+ public:
+  explicit Wiring(Graph& graph) : graph_(graph) {}
+
+  absl::Status ConnectKnown(const Node& node, const NodeDefView& def) {
+    const size_t num_waiting = waiting_.size();
+    for (int i = 0; i < node.num_inputs(); ++i) {
+      const Input input{&node, ParseTensorName(def.data_inputs[i]), i};
+      const Node* producer = Find(input.source.node, node);
+      if (producer == nullptr) {
+        waiting_.push_back(input);
+      } else {
+        GRAFT_RETURN_IF_ERROR(Connect(*producer, input));
+      }
+    }
+    for (const std::string_view name : def.control_inputs) {
+      // Once one waits the rest do too, so that they keep their order.
+      const Node* producer = waiting_.size() == num_waiting ? Find(name, node) : nullptr;
+      if (producer == nullptr) {
+        waiting_.push_back({&node, {name}, kControl});
+      } else {
+        graph_.AddControlEdge(*producer, node);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ConnectRest() {
+    for (const Input& input : waiting_) {
+      const absl::StatusOr<const Node*> producer = graph_.GetNode(input.source.node);
+      if (!producer.ok()) return WithContext(producer.status(), "an input of ", *input.consumer);
+      GRAFT_RETURN_IF_ERROR(Connect(**producer, input));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr int kControl = -1;
+  struct Input {
+    const Node* consumer;
+    TensorName source;
+    int index;
+  };
+
+  // The node just before its consumer is the likeliest, and costs no hash.
+  const Node* Find(std::string_view name, const Node& consumer) const {
+    const Node* previous = consumer.id() > 0 ? graph_.node(consumer.id() - 1) : nullptr;
+    return previous != nullptr && previous->name() == name ? previous : graph_.Find(name);
+  }
+
+  absl::Status Connect(const Node& producer, const Input& input) {
+    if (input.index == kControl) {
+      graph_.AddControlEdge(producer, *input.consumer);
+      return absl::OkStatus();
+    }
+    const int port = input.source.port;
+    if (port >= producer.num_outputs()) {
+      if (producer.op() != Op::kUnknown || port >= kMaxOutputs) {
+        return InvalidArgument(*input.consumer, " reads output ", port, " of ", producer,
+                               ", which has only ", producer.num_outputs());
+      }
+      graph_.WidenUnknownOp(producer, port + 1);
+    }
+    graph_.SetInput(*input.consumer, input.index, producer.output(port));
+    return absl::OkStatus();
+  }
+
+  Graph& graph_;
+  std::vector<Input> waiting_;
+};
+
+absl::Status ReadNodes(std::string_view encoding, NodeReader& reader, Graph& graph) {
+  Wiring wiring(graph);
+  NodeDefView def;
+  Bindings none;
+  for (FieldReader fields(encoding); fields.Next();) {
+    if (fields.tag() != kNodeTag) continue;
+    GRAFT_RETURN_IF_ERROR(def.Read(fields.bytes()));
+    GRAFT_ASSIGN_OR_RETURN(const Node* node, reader.Add(def, graph, none));
+    if (node->name().size() != def.name.size()) {
+      return InvalidArgument("two nodes are named '", def.name, "'");
+    }
+    GRAFT_RETURN_IF_ERROR(FitInputs(graph, *node, def.data_inputs.size()));
+    GRAFT_RETURN_IF_ERROR(wiring.ConnectKnown(*node, def));
+  }
+  return wiring.ConnectRest();
+}
+
+}  // namespace
+
+absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry custom_ops) {
+  Outline outline;
+  GRAFT_RETURN_IF_ERROR(ReadOutline(encoding.bytes, outline));
+  Module module(std::move(custom_ops));
+  module.KeepAlive(encoding.owner);
+  module.info().extra_fields = std::move(outline.extra_fields);
+  GRAFT_RETURN_IF_ERROR(ReadVersions(outline.versions, module.info()));
+
+  const auto reader = std::make_shared<NodeReader>(encoding.owner, outline.versions.producer());
+  for (const std::string_view library : outline.libraries) {
+    GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
+  }
+  module.main().Reserve(outline.num_nodes);
+  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding.bytes, *reader, module.main()));
+  GRAFT_RETURN_IF_ERROR(Verify(module.main()));
+  return module;
+}
+
+}  // namespace graft::io

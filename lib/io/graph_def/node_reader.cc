@@ -1,0 +1,195 @@
+#include "io/graph_def/node_reader.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "graft/io/file.h"
+#include "graft/ir/limits.h"
+#include "graft/support/status.h"
+#include "io/graph_def/conventions.h"
+#include "io/graph_def/field_reader.h"
+#include "io/graph_def/tensor_proto.h"
+
+namespace graft::io {
+namespace {
+
+// Longer encodings are mostly weights: they rarely repeat, and hashing would read them.
+constexpr size_t kMaxCachedBytes = 512;
+
+constexpr uint32_t kAttrTag = BytesTag(tf::NodeDef::kAttrFieldNumber);
+
+void Extend(std::string_view& fields, std::string_view later) {
+  fields = fields.empty() ? later : std::string_view(fields.data(), later.data() + later.size());
+}
+
+bool IsExtra(uint32_t tag) { return tag > kAttrTag || tag != BytesTag(FieldNumber(tag)); }
+
+// The extra fields alone, copied only if others lie among them.
+std::string_view OnlyExtraFields(std::string_view span, Module& module) {
+  size_t size = 0;
+  for (FieldReader fields(span); fields.Next() && IsExtra(fields.tag());) {
+    size += fields.encoding().size();
+  }
+  if (size == span.size()) return span;
+
+  std::string gathered;
+  for (FieldReader fields(span); fields.Next();) {
+    if (IsExtra(fields.tag())) gathered += fields.encoding();
+  }
+  const SharedBytes copy = SharedBytes::Own(std::move(gathered));
+  module.KeepAlive(copy.owner);
+  return copy.bytes;
+}
+
+// Afterwards an old Placeholder has an unknown `shape` exactly if the file said [], which lets
+// saving restore that.
+void ModernizePlaceholder(AttrList& attrs) {
+  const AttrValue& shape = attrs.Get("shape");
+  if (shape.kind() != AttrKind::kShape) return;
+  if (shape.shape().rank() == 0) {
+    attrs.Set("shape", ShapeSpec());
+  } else if (!shape.shape().has_rank()) {
+    attrs.Erase("shape");
+  }
+}
+
+}  // namespace
+
+absl::Status NodeDefView::Read(std::string_view encoding) {
+  name = op = device = attr_fields = extra_fields = {};
+  data_inputs.clear();
+  control_inputs.clear();
+  bool has_late_data_input = false;
+  FieldReader fields(encoding);
+  while (fields.Next()) {
+    switch (fields.tag()) {
+      case BytesTag(tf::NodeDef::kNameFieldNumber):
+        name = fields.bytes();
+        break;
+      case BytesTag(tf::NodeDef::kOpFieldNumber):
+        op = fields.bytes();
+        break;
+      case BytesTag(tf::NodeDef::kInputFieldNumber):
+        if (fields.bytes().starts_with('^')) {
+          control_inputs.push_back(fields.bytes().substr(1));
+        } else {
+          has_late_data_input |= !control_inputs.empty();
+          data_inputs.push_back(fields.bytes());
+        }
+        break;
+      case BytesTag(tf::NodeDef::kDeviceFieldNumber):
+        device = fields.bytes();
+        break;
+      case kAttrTag:
+        Extend(attr_fields, fields.encoding());
+        break;
+      default:
+        Extend(extra_fields, fields.encoding());
+    }
+  }
+  if (!fields.ok()) return fields.status();
+  if (!IsValidNodeName(name)) {
+    return InvalidArgument("'", absl::CHexEscape(ToAbsl(name.substr(0, 200))),
+                           "' is not a node name, which has letters, digits and any of _ . / - >");
+  }
+  if (op.empty()) return InvalidArgument("node '", name, "' has no op");
+  if (has_late_data_input) {
+    return InvalidArgument("node '", name, "' has a data input after a control input");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph,
+                                            Bindings& bindings) {
+  const Operation* uncached = nullptr;
+  const Operation*& operation = def.attr_fields.size() <= kMaxCachedBytes
+                                    ? operations_[OperationKey{def.op, def.attr_fields}]
+                                    : uncached;
+  const Node* node = nullptr;
+  if (operation != nullptr) {
+    node = &graph.AddNode(def.name, *operation);
+  } else {
+    const int uses = bindings.uses;
+    const absl::StatusOr<const Operation*> read = ReadOperation(def, graph.module(), bindings);
+    if (!read.ok()) return WithContext(read.status(), "node '", def.name, "' (", def.op, ")");
+    if (bindings.uses == uses) operation = *read;
+    node = &graph.AddNode(def.name, **read);
+  }
+  if (!def.device.empty()) graph.SetDevice(*node, def.device);
+  if (!def.extra_fields.empty()) {
+    graph.SetExtraFields(*node, OnlyExtraFields(def.extra_fields, graph.module()));
+  }
+  return node;
+}
+
+absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& def, Module& module,
+                                                           Bindings& bindings) {
+  size_t count = 0;
+  for (FieldReader fields(def.attr_fields); fields.Next();) ++count;
+  std::vector<Attr> read;
+  read.reserve(count);
+  for (FieldReader fields(def.attr_fields); fields.Next();) {
+    if (fields.tag() == kAttrTag) GRAFT_RETURN_IF_ERROR(ReadAttr(fields.bytes(), bindings, read));
+  }
+  AttrList attrs(std::move(read));
+  if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
+    ModernizePlaceholder(attrs);
+  }
+  if (module.FindSignature(def.op) == nullptr) {
+    return &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
+  }
+  return module.MakeOperation(def.op, std::move(attrs));
+}
+
+absl::Status NodeReader::ReadAttr(std::string_view entry, Bindings& bindings,
+                                  std::vector<Attr>& attrs) {
+  GRAFT_ASSIGN_OR_RETURN(const MapEntry parts, ReadMapEntry(entry));
+  absl::StatusOr<AttrValue> value = ReadValue(parts.value, bindings);
+  if (!value.ok()) return WithContext(value.status(), "attribute '", parts.key, "'");
+  attrs.push_back({std::string(parts.key), *std::move(value)});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<AttrValue> NodeReader::ReadValue(std::string_view encoding, Bindings& bindings) {
+  // Tensors must be viewed in place. The others here are too common to be worth a message.
+  if (FieldReader only(encoding); only.Next() && only.at_end()) {
+    switch (only.tag()) {
+      case BytesTag(tf::AttrValue::kTensorFieldNumber):
+        return DecodeTensor(only.bytes(), owner_);
+      case VarintTag(tf::AttrValue::kIFieldNumber):
+        return AttrValue(static_cast<int64_t>(only.varint()));
+      case VarintTag(tf::AttrValue::kBFieldNumber):
+        return AttrValue(only.varint() != 0);
+      case VarintTag(tf::AttrValue::kTypeFieldNumber):
+        if (const auto type = DataTypeFromNumber(static_cast<int>(only.varint()))) return *type;
+        break;
+      default:
+        break;
+    }
+  }
+  if (const auto found = values_.find(encoding); found != values_.end()) return found->second;
+  scratch_.Clear();
+  GRAFT_RETURN_IF_ERROR(MergeBinary(encoding, scratch_));
+  const int uses = bindings.uses;
+  GRAFT_ASSIGN_OR_RETURN(AttrValue value, DecodeAttrValue(scratch_, bindings));
+  if (bindings.uses == uses) values_.emplace(encoding, value);
+  return value;
+}
+
+absl::Status FitInputs(Graph& graph, const Node& node, size_t count) {
+  if (count == static_cast<size_t>(node.num_inputs())) return absl::OkStatus();
+  if (node.op() != Op::kUnknown) {
+    return InvalidArgument("node '", node.name(), "' (", node.op_name(), ") takes ",
+                           node.num_inputs(), node.num_inputs() == 1 ? " input" : " inputs",
+                           ", but is given ", count);
+  }
+  if (count > kMaxInputs) {
+    return LimitExceeded("node '", node.name(), "' has more than ", kMaxInputs, " inputs");
+  }
+  graph.SetOperation(node, graph.module().MakeUnknownOperation(node.op_name(), node.attrs(), count,
+                                                               node.num_outputs()));
+  return absl::OkStatus();
+}
+
+}  // namespace graft::io

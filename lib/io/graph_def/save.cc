@@ -1,0 +1,118 @@
+// Writes a module as a GraphDef.
+#include <climits>
+#include <string>
+
+#include "google/protobuf/arena.h"
+#include "google/protobuf/text_format.h"
+#include "graft/io/graph_def.h"
+#include "graft/proto/graph.pb.h"
+#include "graft/support/status.h"
+#include "io/graph_def/conventions.h"
+#include "io/graph_def/field_reader.h"
+#include "io/graph_def/function_writer.h"
+#include "io/graph_def/node_writer.h"
+
+namespace graft {
+namespace {
+
+using io::FieldWriter;
+
+absl::Status CheckReadable(size_t size) {
+  if (size <= INT_MAX) return absl::OkStatus();
+  return LimitExceeded("the GraphDef would take at least ", size,
+                       " bytes, and TensorFlow cannot read one over 2 GiB");
+}
+
+absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& out) {
+  const io::SavedNames names(graph);
+  std::string port;
+  for (const Node& node : graph.nodes()) {
+    nodes.Begin(names[node], node.operation());
+    for (const Edge& edge : node.input_edges()) {
+      const Output source = edge.source();
+      if (!source) return InvalidArgument(node, " has an unconnected input");
+      if (source.node->op() == Op::kUnknown && source.node->attr(io::kOutputNamesAttr).is_list()) {
+        return FailedPrecondition(*source.node, " cannot be saved outside its function, which ",
+                                  "does not number its outputs: declare its op as a custom one");
+      }
+      port.clear();
+      if (source.port != 0) Append(port, ':', source.port);
+      nodes.AddInput(names[*source.node], port);
+    }
+    nodes.Finish(node, names, tf::GraphDef::kNodeFieldNumber, out);
+    GRAFT_RETURN_IF_ERROR(CheckReadable(out.size()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddLibrary(const Module& module, io::NodeWriter& nodes, FieldWriter& out) {
+  using Library = tf::FunctionDefLibrary;
+  FieldWriter library;
+  for (const Function* function : module.functions()) {
+    if (function->is_as_loaded()) {
+      library.AddBorrowed(Library::kFunctionFieldNumber, function->source()->encoding());
+    } else {
+      GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded, io::EncodeFunction(*function, nodes));
+      library.AddMessage(Library::kFunctionFieldNumber, encoded);
+    }
+  }
+  for (const ModuleInfo::Gradient& gradient : module.info().gradients) {
+    Library::Gradient entry;
+    entry.set_function_name(gradient.function);
+    entry.set_gradient_func(gradient.gradient);
+    library.AddBytes(Library::kGradientFieldNumber, entry.SerializeAsString());
+  }
+  library.Append(module.info().extra_library_fields);
+  if (library.size() > 0) out.AddMessage(tf::GraphDef::kLibraryFieldNumber, library);
+  return absl::OkStatus();
+}
+
+void AddVersions(const ModuleInfo& info, FieldWriter& out) {
+  tf::VersionDef versions;
+  versions.set_producer(info.producer_version);
+  versions.set_min_consumer(info.min_consumer_version);
+  for (const int version : info.bad_consumer_versions) versions.add_bad_consumers(version);
+  out.AddBytes(tf::GraphDef::kVersionsFieldNumber, versions.SerializeAsString());
+}
+
+absl::StatusOr<FieldWriter> Encode(const Module& module) {
+  FieldWriter out;
+  io::NodeWriter nodes(module.info().producer_version);
+  GRAFT_RETURN_IF_ERROR(AddNodes(module.main(), nodes, out));
+  GRAFT_RETURN_IF_ERROR(AddLibrary(module, nodes, out));
+  AddVersions(module.info(), out);
+  out.Append(module.info().extra_fields);
+  GRAFT_RETURN_IF_ERROR(CheckReadable(out.size()));
+  return out;
+}
+
+absl::StatusOr<std::string> AsText(std::string_view binary) {
+  google::protobuf::Arena arena;
+  google::protobuf::Message& message = *tf::GraphDef::default_instance().New(&arena);
+  GRAFT_RETURN_IF_ERROR(io::MergeBinary(binary, message));
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetHideUnknownFields(true);  // They would be printed by number, which no parser reads.
+  std::string text;
+  printer.PrintToString(message, &text);
+  GRAFT_RETURN_IF_ERROR(CheckReadable(text.size()));
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> SerializeGraphDef(const Module& module, GraphDefFormat format) {
+  GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded, Encode(module));
+  if (format == GraphDefFormat::kText) return AsText(encoded.Flatten());
+  return encoded.Flatten();
+}
+
+absl::Status SaveGraphDef(const Module& module, const std::string& path) {
+  GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded,
+                         WithContext(Encode(module), "cannot write ", path));
+  if (!path.ends_with(".pbtxt")) return WriteFileAtomically(path, encoded.Pieces());
+  GRAFT_ASSIGN_OR_RETURN(const std::string text,
+                         WithContext(AsText(encoded.Flatten()), "cannot write ", path));
+  return WriteFileAtomically(path, text);
+}
+
+}  // namespace graft

@@ -1,0 +1,286 @@
+#include "io/graph_def/tensor_proto.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstring>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "google/protobuf/io/coded_stream.h"
+#include "graft/proto/graph.pb.h"
+#include "graft/support/status.h"
+#include "io/graph_def/field_reader.h"
+
+namespace graft::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "weights are viewed as they are stored");
+
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+using Proto = tf::TensorProto;
+
+// The field that lists the elements of a type when `tensor_content` does not.
+struct ListField {
+  int number;
+  bool holds_varints;  // Otherwise the elements are encoded as they are in memory.
+};
+
+ListField ListFieldOf(DataType dtype) {
+  switch (dtype) {
+    case DataType::kFloat:
+      return {Proto::kFloatValFieldNumber, false};
+    case DataType::kDouble:
+      return {Proto::kDoubleValFieldNumber, false};
+    case DataType::kComplex64:
+      return {Proto::kScomplexValFieldNumber, false};
+    case DataType::kComplex128:
+      return {Proto::kDcomplexValFieldNumber, false};
+    case DataType::kFloat8E5M2:
+    case DataType::kFloat8E4M3FN:
+    case DataType::kFloat8E4M3FNUZ:
+    case DataType::kFloat8E4M3B11FNUZ:
+    case DataType::kFloat8E5M2FNUZ:
+      return {Proto::kFloat8ValFieldNumber, false};
+    case DataType::kHalf:
+    case DataType::kBFloat16:
+      return {Proto::kHalfValFieldNumber, true};
+    case DataType::kInt64:
+      return {Proto::kInt64ValFieldNumber, true};
+    case DataType::kUInt32:
+      return {Proto::kUint32ValFieldNumber, true};
+    case DataType::kUInt64:
+      return {Proto::kUint64ValFieldNumber, true};
+    case DataType::kBool:
+      return {Proto::kBoolValFieldNumber, true};
+    default:
+      return {Proto::kIntValFieldNumber, true};
+  }
+}
+
+bool IsOpaque(DataType dtype) {
+  return dtype == DataType::kResource || dtype == DataType::kVariant;
+}
+
+CodedInputStream StreamOver(std::string_view bytes) {
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
+}
+
+absl::Status AppendSizes(std::string_view shape, Sizes& sizes) {
+  FieldReader fields(shape);
+  while (fields.Next()) {
+    if (fields.tag() == VarintTag(tf::TensorShapeProto::kUnknownRankFieldNumber) &&
+        fields.varint() != 0) {
+      return InvalidArgument("the tensor's rank is unknown");
+    }
+    if (fields.tag() != BytesTag(tf::TensorShapeProto::kDimFieldNumber)) continue;
+    sizes.push_back(0);
+    FieldReader dim(fields.bytes());
+    while (dim.Next()) {
+      if (dim.tag() == VarintTag(tf::TensorShapeProto::Dim::kSizeFieldNumber)) {
+        sizes.back() = static_cast<int64_t>(dim.varint());
+      }
+    }
+    if (!dim.ok()) return dim.status();
+  }
+  return fields.status();
+}
+
+// What a TensorProto says, apart from its lists.
+struct Header {
+  DataType dtype = DataType::kUnknown;
+  Sizes sizes;
+  std::string_view content;
+};
+
+absl::Status ReadHeader(std::string_view encoding, Header& header) {
+  int dtype = 0;
+  FieldReader fields(encoding);
+  while (fields.Next()) {
+    if (fields.tag() == VarintTag(Proto::kDtypeFieldNumber)) {
+      dtype = static_cast<int>(fields.varint());
+    } else if (fields.tag() == BytesTag(Proto::kTensorShapeFieldNumber)) {
+      GRAFT_RETURN_IF_ERROR(AppendSizes(fields.bytes(), header.sizes));
+    } else if (fields.tag() == BytesTag(Proto::kTensorContentFieldNumber)) {
+      header.content = fields.bytes();
+    }
+  }
+  GRAFT_RETURN_IF_ERROR(fields.status());
+  header.dtype = DataTypeFromNumber(dtype).value_or(DataType::kUnknown);
+  if (header.dtype == DataType::kUnknown || IsRef(header.dtype)) {
+    return InvalidArgument("a tensor cannot have the dtype numbered ", dtype);
+  }
+  return absl::OkStatus();
+}
+
+// All that an opaque tensor holds besides its type and shape.
+std::string ElementFields(std::string_view encoding) {
+  std::string elements;
+  for (FieldReader fields(encoding); fields.Next();) {
+    if (FieldNumber(fields.tag()) > Proto::kTensorShapeFieldNumber) elements += fields.encoding();
+  }
+  return elements;
+}
+
+std::vector<std::string> ListedStrings(std::string_view encoding, int64_t count) {
+  std::vector<std::string> values;
+  for (FieldReader fields(encoding); std::ssize(values) < count && fields.Next();) {
+    if (fields.tag() == BytesTag(Proto::kStringValFieldNumber)) values.emplace_back(fields.bytes());
+  }
+  return values;
+}
+
+absl::Status AppendNarrowed(std::string_view varints, DataType dtype, std::string& elements) {
+  const int element_size = ElementSize(dtype);
+  CodedInputStream input = StreamOver(varints);
+  while (input.CurrentPosition() < std::ssize(varints)) {
+    uint64_t value = 0;
+    if (!input.ReadVarint64(&value)) return absl::DataLossError("a tensor's values are corrupt");
+    if (dtype == DataType::kBool) value = value != 0 ? 1 : 0;
+    elements.append(reinterpret_cast<const char*>(&value), element_size);
+  }
+  return absl::OkStatus();
+}
+
+// A list may come packed, one field for each value, or as a mixture.
+bool IsPartOf(ListField list, DataType dtype, uint32_t tag) {
+  if (tag == BytesTag(list.number)) return true;
+  if (list.holds_varints) return tag == VarintTag(list.number);
+  const bool is_wide = dtype == DataType::kDouble || dtype == DataType::kComplex128;
+  return ElementSize(dtype) > 1 && tag == (VarintTag(list.number) | (is_wide ? 1 : 5));
+}
+
+absl::StatusOr<Tensor> DecodeList(std::string_view encoding, const Header& header, int64_t count,
+                                  const std::shared_ptr<const void>& owner) {
+  const ListField list = ListFieldOf(header.dtype);
+  std::string gathered;
+  std::string_view in_place;
+  for (FieldReader fields(encoding); fields.Next();) {
+    if (!IsPartOf(list, header.dtype, fields.tag())) continue;
+    if (list.holds_varints) {
+      GRAFT_RETURN_IF_ERROR(AppendNarrowed(fields.bytes(), header.dtype, gathered));
+      continue;
+    }
+    if (list.number != Proto::kFloat8ValFieldNumber) gathered += in_place;  // That is no list.
+    in_place = fields.bytes();
+  }
+  if (!gathered.empty()) gathered += in_place;
+
+  const int64_t element_size = ElementSize(header.dtype);
+  const int64_t listed = (gathered.empty() ? in_place.size() : gathered.size()) / element_size;
+  const size_t size = std::min(listed, count) * element_size;
+  if (gathered.empty()) {
+    return Tensor::View(header.dtype, header.sizes, in_place.substr(0, size), owner);
+  }
+  gathered.resize(size);
+  return Tensor::FromBytes(header.dtype, header.sizes, std::move(gathered));
+}
+
+std::string StoredAsVarints(const Tensor& tensor) {
+  const bool is_bits = IsFloating(tensor.dtype());
+  std::string varints;
+  for (int64_t i = 0; i < tensor.num_stored(); ++i) {
+    uint8_t varint[10];
+    const uint8_t* end = CodedOutputStream::WriteVarint64ToArray(
+        is_bits ? tensor.Get<uint16_t>(i) : tensor.GetInteger(i), varint);
+    varints.append(reinterpret_cast<const char*>(varint), end - varint);
+  }
+  return varints;
+}
+
+void AddElements(const Tensor& tensor, FieldWriter& out) {
+  const ListField list = ListFieldOf(tensor.dtype());
+  if (IsOpaque(tensor.dtype())) {
+    out.Append(tensor.bytes());
+  } else if (tensor.dtype() == DataType::kString) {
+    for (const std::string& value : tensor.strings()) {
+      out.AddBorrowed(Proto::kStringValFieldNumber, value);
+    }
+  } else if (tensor.num_stored() > 1 && tensor.is_dense()) {
+    out.AddBorrowed(Proto::kTensorContentFieldNumber, tensor.bytes());
+  } else if (tensor.num_stored() > 0 && list.holds_varints) {
+    out.AddBytes(list.number, StoredAsVarints(tensor));
+  } else if (tensor.num_stored() > 0) {
+    out.AddBorrowed(list.number, tensor.bytes());
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Tensor> ViewDenseTensor(DataType dtype, std::span<const int64_t> sizes,
+                                       std::string_view bytes,
+                                       const std::shared_ptr<const void>& owner) {
+  GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(sizes));
+  const int element_size = ElementSize(dtype);
+  if (bytes.size() % element_size != 0 || std::ssize(bytes) / element_size != count) {
+    return InvalidArgument("a ", dtype, " tensor of shape [", Join(sizes), "] has ", count,
+                           " elements, but holds ", bytes.size(), " bytes");
+  }
+  if (dtype == DataType::kBool &&
+      std::ranges::any_of(bytes, [](unsigned char byte) { return byte > 1; })) {
+    return InvalidArgument("a bool tensor holds a byte that is neither 0 nor 1");
+  }
+  return Tensor::View(dtype, sizes, bytes, owner);
+}
+
+absl::StatusOr<Tensor> DecodePackedStrings(std::span<const int64_t> sizes, std::string_view bytes,
+                                           size_t gap) {
+  GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(sizes));
+  const auto misfit = [&] {
+    return InvalidArgument("the ", bytes.size(), " bytes of a tensor are not ", count, " strings");
+  };
+  std::vector<uint64_t> lengths;
+  CodedInputStream input = StreamOver(bytes);
+  while (std::ssize(lengths) < count) {
+    if (!input.ReadVarint64(&lengths.emplace_back())) return misfit();
+  }
+  if (input.CurrentPosition() + gap > bytes.size()) return misfit();
+
+  std::string_view text = bytes.substr(input.CurrentPosition() + gap);
+  std::vector<std::string> values;
+  values.reserve(count);
+  for (const uint64_t length : lengths) {
+    if (length > text.size()) return misfit();
+    values.emplace_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  if (!text.empty()) return misfit();
+  return Tensor::FromStrings(sizes, std::move(values));
+}
+
+absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
+                                    const std::shared_ptr<const void>& owner) {
+  Header header;
+  GRAFT_RETURN_IF_ERROR(ReadHeader(encoding, header));
+  if (IsOpaque(header.dtype)) {
+    return Tensor::Opaque(header.dtype, header.sizes, ElementFields(encoding));
+  }
+  const bool is_string = header.dtype == DataType::kString;
+  if (!header.content.empty()) {
+    return is_string ? DecodePackedStrings(header.sizes, header.content, 0)
+                     : ViewDenseTensor(header.dtype, header.sizes, header.content, owner);
+  }
+  GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.sizes));
+  return is_string ? Tensor::FromStrings(header.sizes, ListedStrings(encoding, count))
+                   : DecodeList(encoding, header, count, owner);
+}
+
+FieldWriter EncodeTensor(const Tensor& tensor) {
+  FieldWriter shape;
+  FieldWriter dim;
+  for (const int64_t size : tensor.sizes()) {
+    dim.Clear();
+    if (size != 0) dim.AddVarint(tf::TensorShapeProto::Dim::kSizeFieldNumber, size);
+    shape.AddMessage(tf::TensorShapeProto::kDimFieldNumber, dim);
+  }
+  FieldWriter out;
+  out.AddVarint(Proto::kDtypeFieldNumber, static_cast<int>(tensor.dtype()));
+  out.AddMessage(Proto::kTensorShapeFieldNumber, shape);
+  AddElements(tensor, out);
+  return out;
+}
+
+}  // namespace graft::io
