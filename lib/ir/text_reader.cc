@@ -159,11 +159,11 @@ void TextReader::List(std::string_view open, std::string_view close,
   Expect(close);
 }
 
-ShapeSpec TextReader::Shape() {
-  if (Take("<*>")) return {};
+ShapeSpec TextReader::Shape(std::string_view open, std::string_view close) {
+  if (Take(Cat(open, '*', close))) return {};
   std::vector<DimSpec> dims;
-  List("<", ">", [&] {
-    if (Take("?")) {
+  List(open, close, [&] {
+    if (Take("?") || TakeWord("None")) {
       dims.emplace_back();
     } else if (!AtEnd() && (absl::ascii_isdigit(rest_[0]) || rest_[0] == '-')) {
       dims.emplace_back(Integer());

@@ -31,6 +31,7 @@ class TextReader {
   std::string String();
   int64_t Integer();
   DataType Type();
+  ShapeSpec Shape(std::string_view open = "<", std::string_view close = ">");
   AttrValue Value();
   AttrList Attrs();  // {name=value, ...}
 
@@ -41,7 +42,6 @@ class TextReader {
   std::string_view TakeWhile(bool (*belongs)(char));
   double Real();
   AttrValue Number();
-  ShapeSpec Shape();
   Tensor TensorOf(DataType dtype);
   AttrValue ListValue();
 

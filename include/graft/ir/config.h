@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "graft/ir/data_type.h"
 #include "graft/ir/shape_spec.h"
 
@@ -15,6 +17,10 @@ struct Feed {
   DataType type = DataType::kUnknown;  // If unknown, the tensor's own.
   std::string name = {};               // For generated code.
 };
+
+// Reads "x:0=float[batch,224,224,3]". The port, the type and the shape may each be left out; "?" or
+// -1 is an unknown size, and "[]" a scalar.
+absl::StatusOr<Feed> ParseFeed(std::string_view text);
 
 struct Fetch {
   std::string tensor;

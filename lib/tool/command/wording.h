@@ -1,0 +1,33 @@
+// Small pieces of the text that people read.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graft/ir/node.h"
+#include "graft/support/text.h"
+
+namespace graft::tool {
+
+// "1 node", "3 nodes".
+inline std::string Count(size_t count, std::string_view noun) {
+  return Cat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+// "a, b, c and 4 more".
+inline std::string FirstFew(std::vector<std::string> items, size_t most = 4) {
+  if (items.size() <= most) return Join(items);
+  const size_t hidden = items.size() - most;
+  items.resize(most);
+  return Cat(Join(items), " and ", hidden, " more");
+}
+
+// The tensor that an _Arg or _Retval stands for; for any other node, its name.
+inline std::string EndpointName(const Node& node) {
+  const std::string_view id = node.attr(node.op() == Op::kArg ? "_feed_id" : "_fetch_id").string();
+  return std::string(id.empty() ? node.name() : id);
+}
+
+}  // namespace graft::tool

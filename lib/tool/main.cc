@@ -1,0 +1,3 @@
+#include "graft/tool.h"
+
+int main(int argc, char** argv) { return graft::RunTool(argc, argv); }

@@ -1,0 +1,48 @@
+// The flags that every command takes. Inline, so that each program compiles CLI11 only once.
+#pragma once
+
+#include "CLI/CLI.hpp"
+#include "tool/model_input/exit_status.h"
+#include "tool/model_input/model_input.h"
+
+namespace graft::tool {
+
+inline void AddModelFlags(CLI::App& command, ModelFlags& flags) {
+  command
+      .add_option("MODEL", flags.model, "A GraphDef (binary or text), MetaGraphDef or SavedModel")
+      ->required();
+  CLI::Option* config =
+      command.add_option("--config", flags.config, "A tf2xla.Config: feeds and fetches")
+          ->type_name("FILE");
+  command.add_option("--feed", flags.feeds, "A feed, such as 'x:0=float[batch,784]'; repeatable")
+      ->type_name("FEED")
+      ->allow_extra_args(false);
+  command.add_option("--fetch", flags.fetches, "A tensor to compute; repeatable")
+      ->type_name("TENSOR")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--signature", flags.signature, "The signature that gives feeds and fetches")
+      ->type_name("NAME")
+      ->excludes(config);
+  command.add_option("--tags", flags.tags, "Which graph of a SavedModel")
+      ->type_name("A,B")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--checkpoint", flags.checkpoint, "The checkpoint of a MetaGraphDef")
+      ->type_name("PREFIX");
+  command.add_option("--op-defs", flags.op_defs, "An OpList of custom ops; repeatable")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
+// Null if the command should go on; otherwise its exit status, after help or a message.
+inline std::optional<int> ParseFlags(CLI::App& app, int argc, const char* const* argv) {
+  try {
+    app.parse(argc, argv);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kWrongUsage;
+  }
+}
+
+}  // namespace graft::tool
