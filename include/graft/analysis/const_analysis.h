@@ -57,6 +57,8 @@ class ConstAnalysis {
   friend class DemandTracer;
 
   struct Demand {
+    Output value() const { return {node, port}; }
+
     const Node* node;
     const Edge* edge;  // That reads the value; null for a variable that a loop's result needs.
     int port;

@@ -52,6 +52,8 @@ class CandidateTest {
 
 // What one backend can take. The defaults suit any backend.
 struct SegmentOptions {
+  bool needs_shapes() const { return use_implicit_batch || !allow_dynamic_non_batch_dim; }
+
   std::string backend = {};  // Its name, for reasons, pictures and outlined functions.
   CandidateTest is_candidate = {};
   // Whether a data edge may enter or leave a segment. One that may not costs the segment its
@@ -68,7 +70,7 @@ struct SegmentOptions {
   std::optional<int> max_segments = {};  // Only so many are kept, the largest.
   bool keep_connected = false;           // Never join parts that no edge connects.
 
-  // Of the graph. If given, it must outlive the result; the next two settings need it.
+  // Of the graph. Segments then describe their values with them; the next two settings need them.
   const Shapes* shapes = nullptr;
   bool allow_dynamic_non_batch_dim = true;
   // The first dimension is a batch, and all the nodes of a segment must provably agree on it.
@@ -110,7 +112,7 @@ class Segment {
 
   std::vector<const Node*> nodes_;
   std::shared_ptr<const NodeMap<int>> homes_;
-  const Shapes* shapes_ = nullptr;
+  Shapes shapes_;
   std::string backend_name_;
   std::string device_;
   std::optional<Dim> batch_size_;
@@ -130,6 +132,7 @@ class Segmentation {
   const Segment& operator[](size_t index) const { return segments_[index]; }
 
   const Graph& graph() const { return *graph_; }
+  int num_nodes() const { return num_nodes_; }  // In all the segments.
   // Null for a node that was left out.
   const Segment* SegmentOf(const Node& node) const {
     const int home = (*homes_)[node];
@@ -142,6 +145,7 @@ class Segmentation {
   Segmentation() = default;
 
   const Graph* graph_ = nullptr;
+  int num_nodes_ = 0;
   std::vector<Segment> segments_;
   std::shared_ptr<const NodeMap<int>> homes_;  // The index of each node's segment, or -1.
   std::shared_ptr<const struct SegmentFindings> findings_;
@@ -149,7 +153,7 @@ class Segmentation {
 
 // Finds few, large segments in a top-level graph or a function's body, in nearly linear time.
 // Contracting them makes no cycle, and none spans devices, v1 loop frames or the arms of a v1
-// conditional. Fails on options that contradict one another and on malformed v1 control flow.
+// conditional. Fails on options that contradict one another and on a v1 loop that feeds itself.
 absl::StatusOr<Segmentation> SegmentGraph(const Graph& graph, const SegmentOptions& options = {});
 
 // The same for several backends in order of preference: each takes from what the earlier ones left.

@@ -1,0 +1,272 @@
+#include "analysis/const_analysis/demand_tracer.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "graft/ir/calls.h"
+#include "graft/support/status.h"
+
+namespace graft {
+namespace {
+
+constexpr std::string_view kConstInputsAttr = "_XlaCompileTimeConstantInputs";
+
+bool RunsFunctions(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
+
+// Whether a node's results may each depend on different inputs.
+bool IsTracedByPort(Op op) { return op == Op::kIdentityN || RunsFunctions(op); }
+
+// Which result of the node's `callee`-th function its output depends on: of a cond, the only one.
+int ResultBehind(Output value, size_t callee) {
+  return IsWhile(value.node->op()) && callee == 0 ? 0 : value.port;
+}
+
+int IndexOf(const Node& argument) { return static_cast<int>(argument.attr("index").integer()); }
+
+template <typename Needs>
+std::vector<int> SortedIndices(const Needs& needs) {
+  std::vector<int> indices;
+  indices.reserve(needs.size());
+  for (const auto& need : needs) indices.push_back(need.index);
+  std::ranges::sort(indices);
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  return indices;
+}
+
+}  // namespace
+
+absl::StatusOr<ConstAnalysis> DemandTracer::Analyse(const Graph& graph,
+                                                    const ConstAnalysisOptions& options) {
+  options_ = &options;
+  result_.graph_ = &graph;
+  result_.nodes_ = NodeSet(graph);
+  GRAFT_RETURN_IF_ERROR(SummariseWithCallees(graph));
+  const std::vector<Need>& needs = summaries_.back().own_needs;
+  for (const Need& need : needs) {
+    const Node& argument = *result_.demands_[need.demand].node;
+    if (argument.attr("index").integer() != need.index) {
+      return InvalidArgument(argument, ": its index is out of range");
+    }
+  }
+  result_.arguments_ = SortedIndices(needs);
+  return std::move(result_);
+}
+
+absl::StatusOr<std::vector<int>> DemandTracer::ConstInputs(const Node& node) {
+  GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
+  for (const Graph* body : bodies) GRAFT_RETURN_IF_ERROR(SummariseWithCallees(*body));
+  std::vector<Need> needs;
+  GRAFT_RETURN_IF_ERROR(AppendOwnNeeds(node, needs));
+  return SortedIndices(needs);
+}
+
+absl::Status DemandTracer::SummariseWithCallees(const Graph& root) {
+  if (summary_of_.contains(&root)) return absl::OkStatus();
+  GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> graphs, GraphsCalleesFirst(root));
+  for (const Graph* graph : graphs) {
+    if (!summary_of_.contains(graph)) GRAFT_RETURN_IF_ERROR(Summarise(*graph));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DemandTracer::Summarise(const Graph& graph) {
+  Summary& summary = summaries_.emplace_back();
+  summary.graph = &graph;
+  summary.last_trace = NodeMap<int>(graph, kNone);
+  summary_of_[&graph] = &summary;
+
+  Trace trace{.summary = &summary, .id = num_traces_++};
+  std::vector<Need> inputs;
+  for (const Node& node : graph.nodes()) {
+    if (node.num_inputs() == 0 && !RunsFunctions(node.op())) continue;
+    inputs.clear();
+    GRAFT_RETURN_IF_ERROR(AppendOwnNeeds(node, inputs));
+    for (const Need& need : inputs) DemandEdge(trace, node.input_edges()[need.index], need.demand);
+  }
+  Run(std::move(trace));
+  return &graph == result_.graph_ ? absl::OkStatus() : FindForwardedResults(summary);
+}
+
+absl::Status DemandTracer::FindForwardedResults(Summary& summary) const {
+  GRAFT_ASSIGN_OR_RETURN(Boundary boundary, FindBoundary(*summary.graph));
+  summary.results = std::move(boundary.results);
+  summary.result_needs.resize(summary.results.size());
+
+  absl::flat_hash_map<Output, int>
+      first_result;  // To pass each value, so no chain is walked twice.
+  for (const Node* result : summary.results) {
+    int argument = kNone;
+    for (Output value = result->input(0);;) {
+      const int input = ForwardedInput(value);
+      if (input == kNone) {
+        if (value.node->op() == Op::kArg) argument = IndexOf(*value.node);
+        break;
+      }
+      const auto [passed, is_first] = first_result.emplace(value, IndexOf(*result));
+      if (!is_first) {
+        argument = summary.forwarded[passed->second];
+        break;
+      }
+      value = value.node->input(input);
+    }
+    summary.forwarded.push_back(argument);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DemandTracer::FindCallees(const Node& node) {
+  const auto [entry, is_new] = callees_.try_emplace(&node.operation());
+  if (!is_new) return absl::OkStatus();
+  GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
+  for (const Graph* body : bodies) entry->second.push_back(summary_of_.at(body));
+  return absl::OkStatus();
+}
+
+std::span<DemandTracer::Summary* const> DemandTracer::Callees(const Node& node) const {
+  return callees_.at(&node.operation());
+}
+
+// The input that an output always equals, or kNone. For a While, that makes the variable invariant.
+int DemandTracer::ForwardedInput(Output value) const {
+  const Node& node = *value.node;
+  if (node.op() == Op::kIdentity || node.op() == Op::kIdentityN) return value.port;
+  if (!RunsFunctions(node.op())) return kNone;
+
+  const std::span<Summary* const> callees = Callees(node);
+  if (IsWhile(node.op())) {
+    const std::vector<int>& forwarded = callees.back()->forwarded;
+    const bool is_returned = std::cmp_less(value.port, forwarded.size());  // A resource may not be.
+    return !is_returned || forwarded[value.port] == value.port ? value.port : kNone;
+  }
+  const int argument = callees.front()->forwarded[value.port];
+  for (const Summary* callee : callees) {
+    if (argument == kNone || callee->forwarded[value.port] != argument) return kNone;
+  }
+  return FirstOperand(node) + argument;
+}
+
+// The inputs that a node needs whether or not its results are demanded.
+absl::Status DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& inputs) {
+  const AttrValue* listed = node.attrs().Find(kConstInputsAttr);
+  const std::vector<ArgSignature>& arguments = node.signature().inputs;
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    const bool is_needed = listed != nullptr
+                               ? std::ranges::count(listed->strings(), arguments[at].name) > 0
+                               : arguments[at].must_be_constant;
+    if (!is_needed) continue;
+    const PortRange range = node.operation().InputRange(static_cast<int>(at));
+    for (int i = 0; i < range.count; ++i) inputs.push_back({range.first + i, kNone});
+  }
+  if (!RunsFunctions(node.op())) return absl::OkStatus();
+
+  GRAFT_RETURN_IF_ERROR(FindCallees(node));
+  for (const Summary* callee : Callees(node)) {
+    for (const Need& need : callee->own_needs) {
+      if (IsWhile(node.op()) && ForwardedInput(node.output(need.index)) == kNone) {
+        result_.loop_varying_demands_.push_back(
+            {&node, need.index, result_.demands_[need.demand].node});
+      } else {
+        inputs.push_back({FirstOperand(node) + need.index, need.demand});
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+void DemandTracer::Run(Trace own_trace) {
+  std::vector<Trace> stack;
+  stack.push_back(std::move(own_trace));
+  while (true) {
+    Trace& trace = stack.back();
+    if (trace.id == kNone && !Start(trace)) {
+      stack.pop_back();
+    } else if (trace.next < trace.queue.size()) {
+      const int demand = trace.queue[trace.next];
+      const size_t depth = stack.size();
+      AppendMissingTraces(demand, stack);
+      if (stack.size() > depth) continue;
+      ++trace.next;
+      Propagate(trace, demand);
+    } else if (trace.result != kNone) {
+      trace.summary->result_needs[trace.result] = std::move(trace.needs);
+      stack.pop_back();
+    } else {
+      trace.summary->own_needs = std::move(trace.needs);
+      return;
+    }
+  }
+}
+
+// False if another trace has given the answer while this one waited.
+bool DemandTracer::Start(Trace& trace) {
+  if (trace.summary->result_needs[trace.result].has_value()) return false;
+  trace.id = num_traces_++;
+  DemandEdge(trace, trace.summary->results[trace.result]->input_edges()[0], trace.cause);
+  return true;
+}
+
+void DemandTracer::AppendMissingTraces(int demand, std::vector<Trace>& stack) const {
+  const Output value = result_.demands_[demand].value();
+  if (!RunsFunctions(value.node->op()) || ForwardedInput(value) != kNone) return;
+  const std::span<Summary* const> callees = Callees(*value.node);
+  for (size_t at = 0; at < callees.size(); ++at) {
+    const int result = ResultBehind(value, at);
+    if (callees[at]->result_needs[result].has_value()) continue;
+    stack.push_back({.summary = callees[at], .result = result, .cause = demand});
+  }
+}
+
+void DemandTracer::Propagate(Trace& trace, int demand) {
+  const Output value = result_.demands_[demand].value();
+  const Node& node = *value.node;
+  if (node.op() == Op::kArg) {
+    trace.needs.push_back({IndexOf(node), demand});
+  } else if (const int input = ForwardedInput(value); input != kNone) {
+    DemandEdge(trace, node.input_edges()[input], demand);
+  } else if (RunsFunctions(node.op())) {
+    PropagateThroughFunctions(trace, value, demand);
+  } else if (!node.signature().reads_only_shapes) {
+    for (const Edge& edge : node.input_edges()) DemandEdge(trace, edge, demand);
+  }
+}
+
+// A loop's result needs its own start, and every variable that the body computes it from or that
+// the cond reads. Those are demanded as results in their turn, which reaches the fixed point.
+void DemandTracer::PropagateThroughFunctions(Trace& trace, Output value, int demand) {
+  const Node& node = *value.node;
+  const bool is_loop = IsWhile(node.op());
+  const int first_operand = FirstOperand(node);
+  if (is_loop) DemandEdge(trace, node.input_edges()[value.port], demand);
+  if (first_operand > 0) DemandEdge(trace, node.input_edges()[0], demand);  // Picks the branch.
+
+  const std::span<Summary* const> callees = Callees(node);
+  for (size_t at = 0; at < callees.size(); ++at) {
+    for (const Need& need : *callees[at]->result_needs[ResultBehind(value, at)]) {
+      if (is_loop) {
+        Enqueue(trace, node.output(need.index), nullptr, demand);
+      } else {
+        DemandEdge(trace, node.input_edges()[first_operand + need.index], demand);
+      }
+    }
+  }
+}
+
+void DemandTracer::DemandEdge(Trace& trace, const Edge& edge, int cause) {
+  const bool is_filtered = trace.summary->graph == result_.graph_ && options_->edge_filter &&
+                           !options_->edge_filter(edge);
+  if (!is_filtered) Enqueue(trace, edge.source(), &edge, cause);
+}
+
+void DemandTracer::Enqueue(Trace& trace, Output value, const Edge* edge, int cause) {
+  const Node& node = *value.node;
+  const bool is_new = value.port > 0 && IsTracedByPort(node.op())
+                          ? further_ports_.emplace(trace.id, value).second
+                          : std::exchange(trace.summary->last_trace[node], trace.id) != trace.id;
+  if (!is_new) return;
+  if (trace.summary->graph == result_.graph_) result_.nodes_.insert(node);
+  trace.queue.push_back(static_cast<int>(result_.demands_.size()));
+  result_.demands_.push_back({&node, edge, value.port, cause});
+}
+
+}  // namespace graft

@@ -1,0 +1,87 @@
+// The engine of const analysis.
+//
+// A trace is a breadth-first walk of one graph from consumers to producers. Each graph gets one
+// trace for what its own nodes need, callees before callers, and one for each of its results that a
+// caller demands. A trace ends in a list of arguments, which every call site then reuses, so the
+// cost is the sum of the walks and does not depend on how often a function is called. A trace that
+// needs another's answer waits on an explicit stack.
+//
+// Each demand records the earlier one that caused it; following those links explains it.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "graft/analysis/const_analysis.h"
+#include "graft/ir/function.h"
+
+namespace graft {
+
+// For one use.
+class DemandTracer {
+ public:
+  absl::StatusOr<ConstAnalysis> Analyse(const Graph& graph, const ConstAnalysisOptions& options);
+  absl::StatusOr<std::vector<int>> ConstInputs(const Node& node);
+
+ private:
+  static constexpr int kNone = -1;
+
+  // An argument of a graph, or an input of a node, and the demand that makes it constant.
+  struct Need {
+    int index;
+    int demand;
+  };
+
+  struct Summary {
+    const Graph* graph = nullptr;
+    NodeMap<int> last_trace;  // Traces of one graph never overlap, so one mark a node will do.
+    std::vector<Need> own_needs;
+    // The rest is by result, and only for functions.
+    std::vector<const Node*> results;
+    std::vector<int> forwarded;  // The argument that it always equals, or kNone.
+    std::vector<std::optional<std::vector<Need>>> result_needs;
+  };
+
+  struct Trace {
+    Summary* summary;
+    int result = kNone;  // Or kNone for the graph's own needs.
+    int cause = kNone;   // The demand that first asked for the result.
+    int id = kNone;      // Set when it starts.
+    std::vector<int> queue = {};
+    size_t next = 0;
+    std::vector<Need> needs = {};
+  };
+
+  absl::Status SummariseWithCallees(const Graph& root);
+  absl::Status Summarise(const Graph& graph);
+  absl::Status FindForwardedResults(Summary& summary) const;
+
+  absl::Status FindCallees(const Node& node);
+  std::span<Summary* const> Callees(const Node& node) const;
+  int ForwardedInput(Output value) const;
+  absl::Status AppendOwnNeeds(const Node& node, std::vector<Need>& inputs);
+
+  void Run(Trace own_trace);
+  bool Start(Trace& trace);
+  void AppendMissingTraces(int demand, std::vector<Trace>& stack) const;
+  void Propagate(Trace& trace, int demand);
+  void PropagateThroughFunctions(Trace& trace, Output value, int demand);
+  void DemandEdge(Trace& trace, const Edge& edge, int cause);
+  void Enqueue(Trace& trace, Output value, const Edge* edge, int cause);
+
+  const ConstAnalysisOptions* options_ = nullptr;
+  ConstAnalysis result_;
+  std::deque<Summary> summaries_;
+  absl::flat_hash_map<const Graph*, Summary*> summary_of_;
+  absl::flat_hash_map<const Operation*, std::vector<Summary*>> callees_;
+  absl::flat_hash_set<std::pair<int, Output>> further_ports_;  // Past port 0, by trace.
+  int num_traces_ = 0;
+};
+
+}  // namespace graft

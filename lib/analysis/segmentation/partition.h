@@ -1,0 +1,46 @@
+// What the steps of segmentation hand to one another. The tables are by node id.
+#pragma once
+
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "analysis/segmentation/properties.h"
+#include "graft/analysis/segment_reasons.h"
+
+namespace graft::segmentation {
+
+inline constexpr int kNone = -1;
+
+// Clusters that can be contracted without making a cycle. Some may be empty.
+struct Partition {
+  int HomeOf(const Node& node) const { return homes[node.id()]; }
+
+  std::vector<int> homes;  // A cluster, or kNone.
+  int num_clusters = 0;
+};
+
+// The nodes that one backend may take. Those with equal properties are of one kind.
+struct Candidates {
+  bool contains(const Node& node) const { return kind_of[node.id()] != kNone; }
+
+  std::vector<int> kind_of;
+  std::vector<ClusterProperties> kinds;
+};
+
+// Why one backend did not take a node.
+struct Refusals {
+  void Add(const Node& node, Obstacle obstacle, const absl::Status& detail = absl::OkStatus()) {
+    obstacles[node.id()] = obstacle;
+    if (!detail.message().empty()) details[node.id()] = detail;
+  }
+
+  std::vector<Obstacle> obstacles;
+  absl::flat_hash_map<NodeId, absl::Status> details;
+};
+
+// The properties of each cluster, as far as its candidates decide them.
+std::vector<ClusterProperties> PropertiesOfClusters(const Partition& partition,
+                                                    const Candidates& candidates);
+
+}  // namespace graft::segmentation

@@ -1,0 +1,132 @@
+#include "analysis/segmentation/screen.h"
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "analysis/segmentation/batch.h"
+#include "support/strings.h"
+
+namespace graft::segmentation {
+namespace {
+
+// Numbers the distinct properties. Neighbours mostly share theirs, so the last answer is kept.
+class KindTable {
+ public:
+  explicit KindTable(std::vector<ClusterProperties>& kinds) : kinds_(kinds) {}
+
+  // `properties` lacks its device, which is parsed once for each kind.
+  int KindOf(const ClusterProperties& properties, std::string_view device) {
+    if (properties.batch_size == Dim()) return Add(properties, device);  // A blank equals nothing.
+    const Key key = {properties.context, properties.group, ToAbsl(device),
+                     properties.batch_size.value_or(Dim()), properties.max_batch_size.value_or(-1)};
+    if (last_kind_ == kNone || key != last_key_) {
+      const auto [entry, is_new] = index_.try_emplace(key);
+      if (is_new) entry->second = Add(properties, device);
+      last_key_ = key;
+      last_kind_ = entry->second;
+    }
+    return last_kind_;
+  }
+
+ private:
+  using Key = std::tuple<ContextId, int, absl::string_view, Dim, int64_t>;
+
+  int Add(const ClusterProperties& properties, std::string_view device) {
+    kinds_.push_back(properties);
+    kinds_.back().device = ParseDevice(device);
+    return static_cast<int>(kinds_.size()) - 1;
+  }
+
+  std::vector<ClusterProperties>& kinds_;
+  absl::flat_hash_map<Key, int> index_;
+  Key last_key_;
+  int last_kind_ = kNone;
+};
+
+// These run on dead inputs or move values between frames, which only the executor can do.
+bool BelongsToExecutor(Op op) { return IsV1ControlFlow(op) || op == Op::kControlTrigger; }
+
+bool IsOfType(const Device& device, std::string_view wanted) {
+  return wanted.empty() || device.type.empty() ||
+         absl::EqualsIgnoreCase(ToAbsl(device.type), ToAbsl(wanted));
+}
+
+bool IsReadByCandidate(const Node& constant, const Candidates& candidates) {
+  for (const Edge& edge : constant.output().uses()) {
+    if (candidates.contains(edge.consumer())) return true;
+  }
+  return false;
+}
+
+// Applies the tests that look at one node alone.
+class NodeScreen {
+ public:
+  NodeScreen(const SegmentOptions& options, const ControlContexts& contexts, Candidates& candidates,
+             Refusals& refusals)
+      : options_(options),
+        contexts_(contexts),
+        candidates_(candidates),
+        refusals_(refusals),
+        kinds_(candidates.kinds) {}
+
+  void Judge(const Node& node) {
+    if (BelongsToExecutor(node.op())) return refusals_.Add(node, Obstacle::kControlFlow);
+    if (const absl::Status verdict = options_.is_candidate(node); !verdict.ok()) {
+      return refusals_.Add(node, Obstacle::kUnsupported, verdict);
+    }
+    if (options_.needs_shapes()) {
+      properties_ = {};
+      const Obstacle obstacle = CheckShapes(node, options_, properties_);
+      if (obstacle != Obstacle::kNone) return refusals_.Add(node, obstacle);
+    }
+    properties_.context = contexts_.of(node);
+    properties_.group = options_.group ? options_.group(node) : 0;
+    const int kind = kinds_.KindOf(properties_, node.device());
+    if (!IsOfType(candidates_.kinds[kind].device, options_.device_type)) {
+      return refusals_.Add(node, Obstacle::kDeviceType);
+    }
+    candidates_.kind_of[node.id()] = kind;
+  }
+
+ private:
+  const SegmentOptions& options_;
+  const ControlContexts& contexts_;
+  Candidates& candidates_;
+  Refusals& refusals_;
+  KindTable kinds_;
+  ClusterProperties properties_;  // Reused from node to node.
+};
+
+}  // namespace
+
+Candidates Screen(const Graph& graph, const SegmentOptions& options,
+                  const ControlContexts& contexts, const Partition& partition, Refusals& refusals) {
+  const auto is_open = [&](const Node& node) {
+    return partition.HomeOf(node) == kNone && refusals.obstacles[node.id()] == Obstacle::kNone;
+  };
+  for (const std::string& name : options.exclude_node_list) {
+    const Node* node = graph.Find(name);
+    if (node != nullptr && is_open(*node)) refusals.Add(*node, Obstacle::kExcluded);
+  }
+
+  Candidates candidates{.kind_of = std::vector<int>(graph.id_limit(), kNone)};
+  NodeScreen screen(options, contexts, candidates, refusals);
+  std::vector<const Node*> constants;
+  for (const Node& node : graph.nodes()) {
+    if (!is_open(node)) continue;
+    screen.Judge(node);
+    if (node.op() == Op::kConst && candidates.contains(node)) constants.push_back(&node);
+  }
+  for (const Node* constant : constants) {
+    if (IsReadByCandidate(*constant, candidates)) continue;
+    candidates.kind_of[constant->id()] = kNone;
+    refusals.Add(*constant, Obstacle::kIdleConstant);
+  }
+  return candidates;
+}
+
+}  // namespace graft::segmentation
