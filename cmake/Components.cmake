@@ -13,6 +13,7 @@ function(graft_component path)
     add_library(graft_${name} INTERFACE)
     add_library(graft::${name} ALIAS graft_${name})
     target_link_libraries(graft_${name} INTERFACE ${arg_PUBLIC} ${arg_PRIVATE})
+    set_property(GLOBAL APPEND PROPERTY GRAFT_COMPONENTS ${name})
     return()
   endif()
 

@@ -10,12 +10,12 @@ graft_component(ops/evaluator PUBLIC graft::ir PRIVATE graft::geometry)
 graft_component(ops/shape_functions PUBLIC graft::ir PRIVATE graft::geometry)
 
 graft_component(io/graph_def PUBLIC graft::ir PRIVATE graft::proto)
-graft_component(io/saved_model PUBLIC graft::graph_def PRIVATE graft::proto leveldb::leveldb)
 graft_component(io/dot PUBLIC graft::ir)
 
 graft_component(analysis/control_contexts PUBLIC graft::ir)
 graft_component(analysis/shape_refiner
   PUBLIC graft::shape_functions PRIVATE graft::evaluator graft::control_contexts)
+graft_component(analysis/overview PUBLIC graft::ir)
 graft_component(analysis/const_analysis PUBLIC graft::ir)
 graft_component(analysis/segmentation PUBLIC graft::ir PRIVATE graft::control_contexts)
 
@@ -34,12 +34,20 @@ graft_component(passes/encapsulate PUBLIC graft::segmentation)
 graft_component(passes/eliminate PUBLIC graft::ir)
 
 get_property(components GLOBAL PROPERTY GRAFT_COMPONENTS)
-list(TRANSFORM components PREPEND graft::)
-graft_component(passes/builtin_passes PUBLIC ${components})
+list(TRANSFORM components PREPEND graft:: OUTPUT_VARIABLE targets)
+list(REMOVE_ITEM targets graft::proto)
+graft_component(passes/builtin_passes PUBLIC ${targets})
+set_property(GLOBAL PROPERTY GRAFT_CORE_COMPONENTS ${components} builtin_passes)
+
+# Everything above. What follows is optional, since it needs further libraries.
 add_library(graft_graft INTERFACE)
 add_library(graft::graft ALIAS graft_graft)
+set_target_properties(graft_graft PROPERTIES EXPORT_NAME graft)
 target_link_libraries(graft_graft INTERFACE graft::builtin_passes)
 
+if(TARGET leveldb::leveldb)
+  graft_component(io/saved_model PUBLIC graft::graph_def PRIVATE graft::proto leveldb::leveldb)
+endif()
 if(GRAFT_BUILD_TOOL)
   add_subdirectory(tool)
 endif()
