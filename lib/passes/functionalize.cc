@@ -1,0 +1,82 @@
+// Every graph is checked and scheduled before the first is edited. Constructs are then converted
+// in place from the inside out, so each node moves once however deeply it is nested.
+#include "graft/passes/functionalize.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "graft/ir/calls.h"
+#include "graft/support/status.h"
+#include "passes/functionalize/check.h"
+#include "passes/functionalize/convert.h"
+#include "passes/functionalize/references.h"
+#include "passes/functionalize/simplify.h"
+
+namespace graft {
+namespace functionalize {
+namespace {
+
+struct Plan {
+  Nesting nesting;
+  RefPlan refs = {};
+  Schedule schedule = {};
+};
+
+absl::StatusOr<Plan> MakePlan(const Graph& graph) {
+  Plan plan{Nesting(graph)};
+  GRAFT_RETURN_IF_ERROR(CheckConvertible(graph, plan.nesting));
+  GRAFT_ASSIGN_OR_RETURN(plan.refs, PlanRefs(graph, plan.nesting));
+  GRAFT_ASSIGN_OR_RETURN(plan.schedule, MakeSchedule(graph, plan.nesting));
+  return plan;
+}
+
+absl::Status CarryOut(Plan& plan, Graph& graph, FunctionalizeResult& result) {
+  EraseUnneeded(graph, plan.nesting, plan.schedule);
+  GRAFT_RETURN_IF_ERROR(ApplyRefPlan(plan.refs, graph, plan.nesting));
+  GRAFT_RETURN_IF_ERROR(Simplify(graph, plan.nesting, plan.schedule));
+  Conversion conversion{graph, plan.nesting, plan.schedule.waits};
+  for (const Step& step : plan.schedule.steps) {
+    if (plan.nesting.IsLoop(step.construct)) {
+      GRAFT_RETURN_IF_ERROR(ConvertLoop(step, conversion));
+      ++result.num_loops;
+    } else {
+      GRAFT_ASSIGN_OR_RETURN(const int count, ConvertConditional(step, conversion));
+      result.num_conditionals += count;
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FunctionalizeResult> Run(Module& module) {
+  GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> graphs, GraphsCalleesFirst(module.main()));
+  absl::flat_hash_map<const Graph*, Plan> plans;
+  for (const Graph* graph : graphs) {
+    if (!HasV1ControlFlow(*graph)) continue;
+    GRAFT_ASSIGN_OR_RETURN(Plan plan, MakePlan(*graph));
+    plans.emplace(graph, std::move(plan));
+  }
+  FunctionalizeResult result;
+  if (plans.empty()) return result;
+
+  GRAFT_ASSIGN_OR_RETURN(const std::vector<Graph*> editable, EditableGraphsCalleesFirst(module));
+  for (Graph* graph : editable) {
+    if (const auto plan = plans.find(graph); plan != plans.end()) {
+      GRAFT_RETURN_IF_ERROR(CarryOut(plan->second, *graph, result));
+    } else if (HasV1ControlFlow(*graph)) {
+      // The concrete copy of a polymorphic function.
+      GRAFT_ASSIGN_OR_RETURN(Plan copy, MakePlan(*graph));
+      GRAFT_RETURN_IF_ERROR(CarryOut(copy, *graph, result));
+    }
+  }
+  return result;
+}
+
+}  // namespace
+}  // namespace functionalize
+
+absl::StatusOr<FunctionalizeResult> Functionalize(Module& module) {
+  return functionalize::Run(module);
+}
+
+}  // namespace graft

@@ -1,0 +1,23 @@
+// Carrying out the steps of a schedule. Each leaves a v1 graph that computes the same as before.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "passes/functionalize/nesting.h"
+#include "passes/functionalize/schedule.h"
+
+namespace graft::functionalize {
+
+// What the steps for one graph share.
+struct Conversion {
+  Graph& graph;
+  Nesting& nesting;
+  std::vector<Wait>& waits;
+  NodeMap<uint8_t> num_copies = {};  // How many conditionals compute a node that is still there.
+};
+
+absl::Status ConvertLoop(const Step& step, Conversion& conversion);
+
+// Makes an If or Case for each group of the step's Merges that share nodes. Returns their number.
+absl::StatusOr<int> ConvertConditional(const Step& step, Conversion& conversion);
+
+}  // namespace graft::functionalize

@@ -1,0 +1,109 @@
+#include "passes/functionalize/nesting.h"
+
+#include <algorithm>
+
+#include "graft/ir/calls.h"
+#include "graft/ir/traversal.h"
+
+namespace graft::functionalize {
+
+Nesting::Nesting(const Graph& graph)
+    : contexts_(graph), members_(contexts_.size()), of_node_(graph), first_arm_(graph) {
+  FindConstructs();
+  for (const Node& node : graph.nodes()) {
+    Place(node, node.op() == Op::kControlTrigger ? ContextOfTrigger(node) : contexts_.of(node));
+    if (IsSwitch(node.op())) first_arm_[node] = contexts_.of(node.output(0));
+  }
+  FindLive(graph);
+}
+
+void Nesting::FindConstructs() {
+  constructs_.resize(contexts_.size());
+  bodies_.resize(contexts_.size());
+  for (ContextId id = 0; id < contexts_.size(); ++id) {
+    const ControlContext& context = contexts_[id];
+    const bool is_loop_arm = contexts_.IsLoopArm(id);
+    constructs_[id] = is_loop_arm ? context.parent : id - context.port;
+    if (is_loop_arm && context.port == 1) bodies_[context.parent] = id;
+  }
+}
+
+// Gradient loops gather a turn's stack operations in a trigger, which belongs to that turn.
+ContextId Nesting::ContextOfTrigger(const Node& trigger) const {
+  const ContextId frame = contexts_.of(trigger);
+  const ContextId body = BodyOf(frame);
+  for (const ControlEdge& edge : trigger.control_inputs()) {
+    if (body != kRootContext && contexts_.Encloses(body, contexts_.of(edge.producer())))
+      return body;
+  }
+  return frame;
+}
+
+// A session runs only what its fetches depend on, but a function runs all of its stateful nodes.
+void Nesting::FindLive(const Graph& graph) {
+  const bool is_function = !graph.function_name().empty();
+  std::vector<const Node*> roots = Roots(graph);
+  for (const Node& node : graph.nodes()) {
+    if (IsSwitch(node.op())) continue;
+    const bool must_run = is_function && (HasEffects(node) || node.op() == Op::kLoopCond);
+    if (of(node) == kRootContext || must_run) roots.push_back(&node);
+  }
+  live_ = Ancestors(graph, roots);
+}
+
+const Node& Nesting::Place(const Node& node, ContextId id) {
+  of_node_[node] = id;
+  if (id != kRootContext) members_[id].push_back(&node);
+  return node;
+}
+
+const Node& Nesting::PlaceSwitch(const Node& node, Construct conditional) {
+  first_arm_[node] = conditional;
+  return Place(node, contexts_[conditional].parent);
+}
+
+bool Nesting::HasEffects(const Node& node) const {
+  const bool only_forwards = IsV1ControlFlow(node.op()) || node.op() == Op::kRefIdentity;
+  return !only_forwards && HasState(node) && !pure_.contains(node);
+}
+
+Construct Nesting::JoinedBy(const Node& node) const {
+  if (!IsMerge(node.op())) return kRootContext;
+  for (const Edge& edge : node.input_edges()) {
+    const ContextId arm = of(edge.source());
+    if (IsBranch(arm) && contexts_[arm].parent == of(node)) return ConstructOf(arm);
+  }
+  return kRootContext;
+}
+
+bool Nesting::IsEntrance(const Node& node, Construct construct) const {
+  if (IsSwitch(node.op())) return ConstructOf(first_arm_[node]) == construct;
+  return of(node) == construct && IsInvariantEnter(node);
+}
+
+bool IsLoopVariable(const Node& node) {
+  return IsMerge(node.op()) && std::ranges::any_of(node.input_edges(), [&](const Edge& edge) {
+           return IsBackEdge(edge.producer(), node);
+         });
+}
+
+const Node& EnterOf(const Node& variable) {
+  return *variable.input(IsNextIteration(variable.input(0).node->op()) ? 1 : 0).node;
+}
+
+const Node& NextIterationOf(const Node& variable) {
+  return *variable.input(IsNextIteration(variable.input(0).node->op()) ? 0 : 1).node;
+}
+
+const Node& SourceOfExit(const Nesting& nesting, const Node& exit) {
+  const Construct loop = nesting.ConstructOf(nesting.of(exit.input(0)));
+  const Node* node = exit.input(0).node;
+  while (node->op() == Op::kIdentity || node->op() == Op::kRefIdentity ||
+         (IsSwitch(node->op()) && nesting.IsEntrance(*node, loop))) {
+    if (nesting.ConstructOf(nesting.of(node->input(0))) != loop) break;
+    node = node->input(0).node;
+  }
+  return *node;
+}
+
+}  // namespace graft::functionalize

@@ -1,0 +1,84 @@
+// Which loop or conditional each node belongs to, kept up to date while a graph is rewritten.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graft/analysis/control_contexts.h"
+
+namespace graft::functionalize {
+
+// A loop, named by its frame, or all conditionals on one predicate in one context, named by their
+// first arm. kRootContext stands for none.
+using Construct = ContextId;
+
+class Nesting {
+ public:
+  explicit Nesting(const Graph& graph);
+
+  const ControlContexts& contexts() const { return contexts_; }
+  ContextId of(const Node& node) const { return of_node_[node]; }
+  ContextId of(Output value) const {
+    return IsSwitch(value.node->op()) ? first_arm_[*value.node] + value.port : of(*value.node);
+  }
+  // Includes nodes that have since been erased.
+  std::span<const Node* const> members(ContextId id) const { return members_[id]; }
+  // For nodes that the pass adds.
+  const Node& Place(const Node& node, ContextId id);
+  const Node& PlaceSwitch(const Node& node, Construct conditional);
+
+  // Whether anything that outlives the pass depends on a node of the original graph.
+  bool is_live(const Node& node) const { return live_.contains(node); }
+  // HasState(), but false for an If or While of this pass whose functions have no effects.
+  bool HasEffects(const Node& node) const;
+  void MarkPure(const Node& node) { pure_.insert(node); }
+
+  Construct ConstructOf(ContextId id) const { return constructs_[id]; }
+  bool IsLoop(Construct construct) const {
+    return contexts_[construct].kind == ControlContext::Kind::kFrame;
+  }
+  // Whether this is an arm of a conditional, as opposed to one of a loop.
+  bool IsBranch(ContextId id) const { return id != kRootContext && !IsLoop(ConstructOf(id)); }
+  // Of a frame; kRootContext if it has no Switch on a LoopCond.
+  ContextId BodyOf(ContextId frame) const { return bodies_[frame]; }
+  // The conditional that `node` ends, if it is a Merge of arms.
+  Construct JoinedBy(const Node& node) const;
+  // Whether `node` only lets a value into `construct`: a Switch of it, or an invariant Enter.
+  bool IsEntrance(const Node& node, Construct construct) const;
+
+ private:
+  void FindConstructs();
+  ContextId ContextOfTrigger(const Node& trigger) const;
+  void FindLive(const Graph& graph);
+
+  ControlContexts contexts_;
+  std::vector<Construct> constructs_;
+  std::vector<ContextId> bodies_;
+  std::vector<std::vector<const Node*>> members_;
+  NodeMap<ContextId> of_node_;
+  NodeMap<ContextId> first_arm_;
+  NodeSet live_;
+  NodeSet pure_;
+};
+
+// The Merge at the top of a loop, which takes a variable's first value or its next one.
+bool IsLoopVariable(const Node& node);
+// Of such a Merge: its Enter and its NextIteration.
+const Node& EnterOf(const Node& variable);
+const Node& NextIterationOf(const Node& variable);
+
+inline bool IsInvariantEnter(const Node& node) {
+  return IsEnter(node.op()) && node.attr("is_constant").boolean();
+}
+// Fed from outside the graph, so it cannot move into a function.
+inline bool IsGraphInput(const Node& node) {
+  return node.op() == Op::kArg || IsPlaceholder(node.op());
+}
+inline bool HasConsumers(const Node& node) {
+  return node.has_data_uses() || !node.control_outputs().empty();
+}
+
+// The Merge or Enter whose last value an Exit hands out; any other node if there is none.
+const Node& SourceOfExit(const Nesting& nesting, const Node& exit);
+
+}  // namespace graft::functionalize

@@ -1,0 +1,213 @@
+#include "passes/functionalize/outline.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "graft/ir/module.h"
+#include "graft/support/status.h"
+
+namespace graft::functionalize {
+
+class Outliner::FunctionBuilder {
+ public:
+  FunctionBuilder(const Outliner& outliner, const Region& region)
+      : outliner_(outliner),
+        region_(region),
+        module_(outliner.graph_.module()),
+        body_(module_.NewGraph()) {}
+
+  absl::StatusOr<std::unique_ptr<Graph>> Build() && {
+    body_->Reserve(region_.nodes.size() + outliner_.operands_.size() + region_.results.size());
+    copies_.reserve(region_.nodes.size());
+    for (const Operand& operand : outliner_.operands_) {
+      GRAFT_ASSIGN_OR_RETURN(
+          arguments_.emplace_back(),
+          AddBoundary(operand.inside.node->name(), Op::kArg, operand.type, arguments_.size()));
+    }
+    for (const Node* node : region_.nodes) {
+      if (node->has_data_uses() || !outliner_.IsPivot(*node)) GRAFT_RETURN_IF_ERROR(Copy(*node));
+    }
+    for (const Node* node : region_.nodes) Connect(*node);
+    for (size_t i = 0; i < region_.results.size(); ++i) GRAFT_RETURN_IF_ERROR(AddResult(i));
+    AddControlResults();
+    return std::move(body_);
+  }
+
+ private:
+  const Node* CopyOf(const Node& node) const {
+    const auto found = copies_.find(&node);
+    return found != copies_.end() ? found->second : nullptr;
+  }
+
+  Output CopyOf(Output value) const {
+    value = outliner_.SkipEntrances(value);
+    if (const Node* copy = CopyOf(*value.node)) return copy->output(value.port);
+    return arguments_[outliner_.indices_.at(value)]->output();
+  }
+
+  absl::StatusOr<const Node*> AddBoundary(std::string_view name, Op op, DataType type,
+                                          int64_t index) {
+    GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                           module_.MakeOperation(op, {{"T", type}, {"index", index}}));
+    return &body_->AddNode(name, *operation);
+  }
+
+  absl::Status Copy(const Node& node) {
+    const Node& copy = *(copies_[&node] = &body_->AddCopy(node.name(), node));
+    body_->SetExtraFields(copy, node.extra_fields());
+    if (node.attrs().Find("_class") == nullptr) return absl::OkStatus();
+    // The nodes that it was to be placed with are in another graph now.
+    AttrList attrs = node.attrs();
+    attrs.Erase("_class");
+    return body_->SetAttrs(copy, std::move(attrs));
+  }
+
+  void Connect(const Node& node) {
+    const Node* copy = CopyOf(node);
+    if (copy == nullptr) return;
+    for (const Edge& edge : node.input_edges()) {
+      body_->SetInput(*copy, edge.index(), CopyOf(edge.source()));
+    }
+    for (const ControlEdge& edge : node.control_inputs()) {
+      if (outliner_.IsPivot(edge.producer())) continue;
+      if (const Node* producer = CopyOf(edge.producer())) body_->AddControlEdge(*producer, *copy);
+    }
+  }
+
+  absl::Status AddResult(size_t index) {
+    const Region::Result& result = region_.results[index];
+    const Output value = result.literal != nullptr
+                             ? body_->AddNode(result.literal->name(), *result.literal).output()
+                             : CopyOf(result.value);
+    const DataType type =
+        value.dtype() != DataType::kUnknown ? value.dtype() : KnownType(result.value);
+    GRAFT_ASSIGN_OR_RETURN(const Node* node,
+                           AddBoundary(Cat("result_", index), Op::kRetval, type, index));
+    body_->SetInput(*node, 0, value);
+    return absl::OkStatus();
+  }
+
+  void AddControlResults() {
+    for (const Node* node : region_.awaited) {
+      const Node* copy = CopyOf(*node);
+      if (copy != nullptr && !outliner_.IsPivot(*node)) body_->AddControlResult(*copy);
+    }
+    for (const Node* node : region_.nodes) {
+      const Node* copy = CopyOf(*node);
+      if (copy == nullptr) continue;
+      const bool is_last_effect = !HasConsumers(*copy) && outliner_.nesting_.HasEffects(*node);
+      if (is_last_effect || node->is_control_result()) body_->AddControlResult(*copy);
+    }
+  }
+
+  const Outliner& outliner_;
+  const Region& region_;
+  Module& module_;
+  std::unique_ptr<Graph> body_;
+  std::vector<const Node*> arguments_;
+  absl::flat_hash_map<const Node*, const Node*> copies_;
+};
+
+Outliner::Outliner(Graph& graph, Nesting& nesting, Construct construct, std::string name)
+    : graph_(graph), nesting_(nesting), construct_(construct), name_(std::move(name)) {}
+
+bool Outliner::IsInside(const Node& node) const {
+  return nesting_.ConstructOf(nesting_.of(node)) == construct_;
+}
+
+// Waiting for such a node only ties the waiter to the construct, as being in its function now does.
+bool Outliner::IsPivot(const Node& node) const {
+  return node.op() == Op::kIdentity && node.control_inputs().empty() &&
+         nesting_.IsEntrance(*node.input(0).node, construct_);
+}
+
+Output Outliner::SkipEntrances(Output value) const {
+  while (nesting_.IsEntrance(*value.node, construct_)) value = value.node->input(0);
+  return value;
+}
+
+void Outliner::AddOperand(Output inside, Output outside) {
+  if (indices_.try_emplace(inside, operands_.size()).second) {
+    operands_.push_back({inside, outside, KnownType(inside)});
+  }
+}
+
+void Outliner::CaptureValue(Output value) {
+  value = SkipEntrances(value);
+  if (!IsInside(*value.node)) AddOperand(value, value);
+}
+
+void Outliner::Capture(const Region& region) {
+  for (const Node* node : region.nodes) {
+    has_effects_ |= nesting_.HasEffects(*node);
+    has_control_result_ |= node->is_control_result();
+    if (!node->has_data_uses() && IsPivot(*node)) continue;
+    for (const Edge& edge : node->input_edges()) CaptureValue(edge.source());
+    for (const ControlEdge& edge : node->control_inputs()) WaitFor(edge.producer());
+  }
+  for (const Region::Result& result : region.results) {
+    if (result.value) CaptureValue(result.value);
+  }
+}
+
+void Outliner::WaitFor(const Node& node) {
+  if (!IsInside(node)) waits_.push_back(&node);
+}
+
+void Outliner::WaitFor(Output value) {
+  if (indices_.contains(value)) return;
+  // A control edge from a Switch would not say which arm.
+  IsSwitch(value.node->op()) ? AddOperand(value, value) : WaitFor(*value.node);
+}
+
+void Outliner::OrderOperands() {
+  std::ranges::stable_partition(
+      operands_, [](const Operand& operand) { return operand.type != DataType::kResource; });
+  for (int i = 0; i < std::ssize(operands_); ++i) indices_[operands_[i].inside] = i;
+}
+
+std::vector<DataType> Outliner::OperandTypes() const {
+  std::vector<DataType> types;
+  types.reserve(operands_.size());
+  for (const Operand& operand : operands_) types.push_back(operand.type);
+  return types;
+}
+
+absl::StatusOr<FunctionRef> Outliner::Outline(const Region& region) {
+  GRAFT_ASSIGN_OR_RETURN(std::unique_ptr<Graph> body, FunctionBuilder(*this, region).Build());
+  std::string name = Cat(name_, '_', region.role);
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  GRAFT_ASSIGN_OR_RETURN(const Function* function,
+                         graph_.module().AddFunction(name, std::move(body)));
+  return FunctionRef{std::string(function->name())};
+}
+
+absl::StatusOr<const Node*> Outliner::AddNode(Op op, AttrList attrs, Output selector,
+                                              const Node& model) {
+  GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                         WithContext(graph_.module().MakeOperation(op, std::move(attrs)), model));
+  const Node& node = graph_.AddNode(name_, *operation);
+  graph_.SetDevice(node, model.device());
+  int index = 0;
+  if (selector) graph_.SetInput(node, index++, selector);
+  for (const Operand& operand : operands_) graph_.SetInput(node, index++, operand.outside);
+  for (const Node* producer : waits_) graph_.AddControlEdge(*producer, node);
+
+  nesting_.Place(node, nesting_.contexts()[construct_].parent);
+  if (!has_effects_) nesting_.MarkPure(node);
+  if (has_control_result_) graph_.AddControlResult(node);
+  return &node;
+}
+
+DataType KnownType(Output value) {
+  if (value.dtype() != DataType::kUnknown) return value.dtype();
+  for (const Edge& use : value.uses()) {
+    const DataType expected = use.consumer().input_type(use.index());
+    if (expected != DataType::kUnknown) return expected;
+  }
+  return DataType::kUnknown;
+}
+
+}  // namespace graft::functionalize
