@@ -1,0 +1,178 @@
+// Ops that work on each element by itself.
+
+#include <algorithm>
+
+#include "ops/shape_functions/common.h"
+#include "ops/shape_functions/families.h"
+
+namespace graft::shape_functions {
+namespace {
+
+void Broadcasting(ShapeContext& c) { c.SetOutput(0, c.Broadcast(c.Input(0), c.Input(1))); }
+
+void AllAlike(ShapeContext& c) { c.SetOutput(0, UnifyInputs(c, 0, c.num_inputs())); }
+
+void ScalarsOrAlike(ShapeContext& c) { c.SetOutput(0, UnifyNonScalarInputs(c, 0, c.num_inputs())); }
+
+// These kernels ask only for as many elements in the gradient as in the value.
+void UnaryGradient(ShapeContext& c) {
+  const Dims value = c.Input(0), gradient = c.Input(1);
+  if (value != gradient) c.Unify(Product(value), Product(gradient));
+  c.CopyShape(0, 0);
+}
+
+// Without incompatible_shape_error, operands that do not broadcast give a scalar.
+void Equality(ShapeContext& c) {
+  const Dims x = c.Input(0), y = c.Input(1);
+  if (c.attr("incompatible_shape_error").boolean() || x.rank() == 0 || y.rank() == 0) {
+    return Broadcasting(c);
+  }
+  bool always_fits = x.has_rank() && y.has_rank();
+  for (int i = 1; i <= std::min(x.rank(), y.rank()); ++i) {
+    if (x[-i] == 1 || y[-i] == 1 || ProvablyEqual(x[-i], y[-i])) continue;
+    if (x[-i].is_constant() && y[-i].is_constant()) return ScalarOutputs(c);
+    always_fits = false;
+  }
+  if (always_fits) Broadcasting(c);
+}
+
+// The kernel does not hold its operands to the declared shape, so they come first.
+void AccumulateN(ShapeContext& c) {
+  const Dims sum = UnifyInputs(c, 0, c.num_inputs());
+  c.SetOutput(0, sum.has_rank() ? sum : c.ShapeAttr("shape"));
+}
+
+// The condition is a scalar, a vector that picks rows, or shaped like the values.
+void Select(ShapeContext& c) {
+  const Dims condition = c.Input(0);
+  Dims values = UnifyInputs(c, 1, 2);
+  if (condition.rank() > 1) {
+    values = c.Unify(values, condition);
+  } else if (condition.rank() == 1 && values.has_rank()) {
+    values.Set(0, c.Unify(c.WithRankAtLeast(values, 1)[0], condition[0]));
+  }
+  c.SetOutput(0, values);
+}
+
+void SelectV2(ShapeContext& c) {
+  c.SetOutput(0, c.Broadcast(c.Input(0), c.Broadcast(c.Input(1), c.Input(2))));
+}
+
+constexpr ShapeRow kRows[] = {
+    {{Op::kAbs,
+      Op::kAcos,
+      Op::kAcosh,
+      Op::kAngle,
+      Op::kAsin,
+      Op::kAsinh,
+      Op::kAtan,
+      Op::kAtanh,
+      Op::kBucketize,
+      Op::kCast,
+      Op::kCeil,
+      Op::kClipByValue,
+      Op::kComplexAbs,
+      Op::kConj,
+      Op::kCos,
+      Op::kCosh,
+      Op::kExp,
+      Op::kExpm1,
+      Op::kFloor,
+      Op::kImag,
+      Op::kInternalHostCast,
+      Op::kInternalUnaryOpsComposition,
+      Op::kInv,
+      Op::kInvert,
+      Op::kIsFinite,
+      Op::kIsInf,
+      Op::kIsNan,
+      Op::kLog,
+      Op::kLog1p,
+      Op::kLogicalNot,
+      Op::kNeg,
+      Op::kPopulationCount,
+      Op::kReal,
+      Op::kReciprocal,
+      Op::kRint,
+      Op::kRound,
+      Op::kRsqrt,
+      Op::kSigmoid,
+      Op::kSign,
+      Op::kSin,
+      Op::kSinh,
+      Op::kSqrt,
+      Op::kSquare,
+      Op::kStochasticCastToInt,
+      Op::kTan,
+      Op::kTanh},
+     Unchanged},
+    {{Op::kBesselI0,   Op::kBesselI0e,  Op::kBesselI1, Op::kBesselI1e, Op::kBesselJ0, Op::kBesselJ1,
+      Op::kBesselK0,   Op::kBesselK0e,  Op::kBesselK1, Op::kBesselK1e, Op::kBesselY0, Op::kBesselY1,
+      Op::kDawsn,      Op::kDigamma,    Op::kErf,      Op::kErfc,      Op::kErfinv,   Op::kExpint,
+      Op::kFresnelCos, Op::kFresnelSin, Op::kLgamma,   Op::kNdtri,     Op::kSpence},
+     Unchanged},
+    {{Op::kAdd,
+      Op::kAddV2,
+      Op::kAtan2,
+      Op::kBitwiseAnd,
+      Op::kBitwiseOr,
+      Op::kBitwiseXor,
+      Op::kComplex,
+      Op::kDiv,
+      Op::kDivNoNan,
+      Op::kFloorDiv,
+      Op::kFloorMod,
+      Op::kGreater,
+      Op::kGreaterEqual,
+      Op::kIgamma,
+      Op::kIgammaGradA,
+      Op::kIgammac,
+      Op::kLeftShift,
+      Op::kLess,
+      Op::kLessEqual,
+      Op::kLogicalAnd,
+      Op::kLogicalOr,
+      Op::kMaximum,
+      Op::kMinimum,
+      Op::kMod,
+      Op::kMul,
+      Op::kMulNoNan,
+      Op::kNextAfter,
+      Op::kPolygamma,
+      Op::kPow,
+      Op::kRandomGammaGrad,
+      Op::kRealDiv,
+      Op::kRightShift,
+      Op::kSquaredDifference,
+      Op::kSub,
+      Op::kTruncateDiv,
+      Op::kTruncateMod,
+      Op::kUniformQuantizedAdd,
+      Op::kXdivy,
+      Op::kXlog1py,
+      Op::kXlogy,
+      Op::kZeta},
+     Broadcasting},
+    {{Op::kQuantizedAdd, Op::kQuantizedMul}, Quantized<Broadcasting>},
+    {{Op::kEqual, Op::kNotEqual}, Equality},
+    {{Op::kInvGrad, Op::kReciprocalGrad, Op::kRsqrtGrad, Op::kSigmoidGrad, Op::kSqrtGrad,
+      Op::kTanhGrad},
+     UnaryGradient},
+    {{Op::kAddN, Op::kApproximateEqual}, AllAlike},
+    {{Op::kEluGrad, Op::kLeakyReluGrad, Op::kRelu6Grad, Op::kReluGrad, Op::kSeluGrad,
+      Op::kSoftplusGrad, Op::kSoftsignGrad},
+     AllAlike},
+    {{Op::kElu, Op::kLeakyRelu, Op::kRelu, Op::kRelu6, Op::kSelu, Op::kSoftplus, Op::kSoftsign},
+     Unchanged},
+    {{Op::kAccumulateNV2}, AccumulateN},
+    {{Op::kBetainc, Op::kStringJoin}, ScalarsOrAlike},
+    {{Op::kCross}, "[b..., 3], [b..., 3] -> [b..., 3]"},
+    {{Op::kSelect}, Select},
+    {{Op::kSelectV2}, SelectV2},
+};
+
+}  // namespace
+
+ShapeFamily ElementwiseShapes() { return kRows; }
+
+}  // namespace graft::shape_functions

@@ -1,0 +1,50 @@
+// Random numbers.
+
+#include "ops/shape_functions/families.h"
+
+namespace graft::shape_functions {
+namespace {
+
+// A sample of the given shape is drawn for each parameter.
+void SamplePerParameter(ShapeContext& c) { c.SetOutput(0, Concat(c.InputAsShape(0), c.Input(1))); }
+
+constexpr ShapeRow kRows[] = {
+    {{Op::kNonDeterministicInts, Op::kParameterizedTruncatedNormal, Op::kRandomStandardNormal,
+      Op::kRandomUniform, Op::kTruncatedNormal},
+     "_ -> $shape"},
+    {{Op::kRandomUniformInt}, "_, [], [] -> $shape"},
+    {{Op::kRandomGamma, Op::kRandomPoisson, Op::kRandomPoissonV2}, SamplePerParameter},
+    {{Op::kMultinomial, Op::kStatelessMultinomial}, "[b, ?], [], [2] -> [b, $num_samples]"},
+    {{Op::kRandomShuffle, Op::kStatelessShuffle}, Unchanged},
+    {{Op::kSobolSample}, "[], [], [] -> [$num_results, $dim]"},
+
+    // With a seed.
+    {{Op::kStatelessParameterizedTruncatedNormal, Op::kStatelessRandomBinomial,
+      Op::kStatelessRandomGammaV2, Op::kStatelessRandomNormal, Op::kStatelessRandomPoisson,
+      Op::kStatelessRandomUniform, Op::kStatelessRandomUniformFullInt,
+      Op::kStatelessTruncatedNormal},
+     "_, [2] -> $shape"},
+    {{Op::kStatelessRandomUniformInt}, "_, [2], [], [] -> $shape"},
+
+    // With a key and a counter.
+    {{Op::kStatelessRandomGetKeyCounter, Op::kStatelessRandomGetKeyCounterAlg},
+     "[2] -> [1], [2], []"},
+    {{Op::kStatelessRandomGetAlg}, ScalarOutputs},
+    {{Op::kStatelessRandomGammaV3, Op::kStatelessRandomNormalV2,
+      Op::kStatelessRandomUniformFullIntV2, Op::kStatelessRandomUniformIntV2,
+      Op::kStatelessRandomUniformV2, Op::kStatelessTruncatedNormalV2},
+     "_, [1], [?], [] -> $shape"},
+
+    // With a generator's state in a variable.
+    {{Op::kStatefulRandomBinomial, Op::kStatefulStandardNormal, Op::kStatefulStandardNormalV2,
+      Op::kStatefulTruncatedNormal, Op::kStatefulUniform, Op::kStatefulUniformFullInt},
+     "_ -> $shape"},
+    {{Op::kStatefulUniformInt}, "_, _, _, [], [] -> $shape"},
+    {{Op::kRngReadAndSkip}, "_ -> [3]"},
+};
+
+}  // namespace
+
+ShapeFamily RandomShapes() { return kRows; }
+
+}  // namespace graft::shape_functions
