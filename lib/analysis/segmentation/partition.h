@@ -23,6 +23,8 @@ struct Partition {
 // The nodes that one backend may take. Those with equal properties are of one kind.
 struct Candidates {
   bool contains(const Node& node) const { return kind_of[node.id()] != kNone; }
+  // Of a vertex of Dependencies, which need not be a node.
+  int KindOf(size_t vertex) const { return vertex < kind_of.size() ? kind_of[vertex] : kNone; }
 
   std::vector<int> kind_of;
   std::vector<ClusterProperties> kinds;

@@ -1,8 +1,7 @@
 // SegmentGraph(). For each backend in turn: screen the nodes, sweep them into clusters, make those
-// connected if that is asked for, trim them, and keep the ones that are large enough. No step makes
-// a cycle, so the partition is valid throughout.
+// connected or rescue the small ones, trim them, and keep those that are large enough. No step
+// makes a cycle, so the partition is valid throughout.
 #include <algorithm>
-#include <functional>
 #include <memory>
 #include <ranges>
 #include <utility>
@@ -11,7 +10,9 @@
 #include "analysis/segmentation/connect.h"
 #include "analysis/segmentation/dependencies.h"
 #include "analysis/segmentation/findings.h"
+#include "analysis/segmentation/rescue.h"
 #include "analysis/segmentation/screen.h"
+#include "analysis/segmentation/sizes.h"
 #include "analysis/segmentation/sweep.h"
 #include "analysis/segmentation/trim.h"
 #include "graft/analysis/segmentation.h"
@@ -23,6 +24,7 @@ namespace {
 
 using segmentation::Candidates;
 using segmentation::ClusterProperties;
+using segmentation::ClusterSize;
 using segmentation::ConnectedBy;
 using segmentation::Dependencies;
 using segmentation::kNone;
@@ -41,38 +43,6 @@ absl::Status CheckOptions(const SegmentOptions& options) {
     return InvalidArgument("an implicit batch, or a ban on dynamic dimensions, needs shapes");
   }
   return absl::OkStatus();
-}
-
-bool Forwards(Op op) {
-  return op == Op::kIdentity || op == Op::kSnapshot || op == Op::kStopGradient;
-}
-
-struct ClusterSize {
-  int nodes = 0;  // That count towards the minimum.
-  int constants = 0;
-};
-
-// For each cluster from `first` on, why it is dropped, or Obstacle::kNone.
-std::vector<Obstacle> JudgeSizes(std::span<const ClusterSize> sizes, int first,
-                                 const SegmentOptions& options) {
-  std::vector<Obstacle> verdicts(sizes.size(), Obstacle::kNone);
-  std::vector<int> kept;
-  for (int cluster = first; std::cmp_less(cluster, sizes.size()); ++cluster) {
-    const ClusterSize size = sizes[cluster];
-    if (size.nodes < options.minimum_segment_size || size.nodes == size.constants) {
-      verdicts[cluster] = Obstacle::kTooSmall;
-    } else {
-      kept.push_back(cluster);
-    }
-  }
-  if (options.max_segments) {
-    std::ranges::stable_sort(kept, std::greater(),
-                             [&](int cluster) { return sizes[cluster].nodes; });
-    for (size_t rank = *options.max_segments; rank < kept.size(); ++rank) {
-      verdicts[kept[rank]] = Obstacle::kOverCap;
-    }
-  }
-  return verdicts;
 }
 
 }  // namespace
@@ -117,18 +87,21 @@ class Segmenter {
     const Candidates candidates =
         Screen(graph_, options, findings_->contexts, partition_, refusals);
     const int first_cluster = partition_.num_clusters;
-    SweepIntoClusters(CurrentDependencies(), candidates, partition_);
-    if (options.keep_connected) {
-      SplitIntoConnectedParts(order_, candidates, ConnectedBy::kDataEdges, partition_);
-      JoinNeighbours(graph_, CurrentDependencies(), candidates, partition_);
-    }
+    std::vector<ClusterSize> sizes = FormClusters(options, candidates);
     if (options.accepts_input || options.accepts_output) {
       Trim(graph_, options, candidates, partition_, refusals);
       if (options.keep_connected) {
         SplitIntoConnectedParts(order_, candidates, ConnectedBy::kAnyEdges, partition_);
       }
+      sizes = MeasureClusters(graph_, partition_);
     }
-    KeepLargeClusters(first_cluster, options, candidates, refusals);
+
+    const std::vector<ClusterProperties> properties = PropertiesOfClusters(partition_, candidates);
+    const int backend = static_cast<int>(findings_->backends.size());
+    for (const int cluster :
+         KeepLargeClusters(sizes, first_cluster, options, partition_, refusals)) {
+      kept_.push_back({cluster, backend, properties[cluster]});
+    }
     findings_->backends.push_back({.name = options.backend,
                                    .shapes = options.shapes != nullptr ? *options.shapes : Shapes(),
                                    .minimum_segment_size = options.minimum_segment_size,
@@ -136,28 +109,24 @@ class Segmenter {
                                    .refusals = std::move(refusals)});
   }
 
-  void KeepLargeClusters(int first_cluster, const SegmentOptions& options,
-                         const Candidates& candidates, Refusals& refusals) {
-    std::vector<ClusterSize> sizes(partition_.num_clusters);
-    for (const Node& node : graph_.nodes()) {
-      const int home = partition_.HomeOf(node);
-      if (home < first_cluster || Forwards(node.op())) continue;
-      ++sizes[home].nodes;
-      if (node.op() == Op::kConst) ++sizes[home].constants;
+  std::vector<ClusterSize> FormClusters(const SegmentOptions& options,
+                                        const Candidates& candidates) {
+    const int first_cluster = partition_.num_clusters;
+    const Dependencies dependencies = CurrentDependencies();
+    SweepIntoClusters(dependencies, candidates, partition_);
+    if (options.keep_connected) {
+      SplitIntoConnectedParts(order_, candidates, ConnectedBy::kDataEdges, partition_);
+      JoinNeighbours(graph_, CurrentDependencies(), candidates, partition_);
+    } else {
+      std::vector<ClusterSize> sizes = MeasureClusters(graph_, partition_);
+      const auto is_large = [&](ClusterSize size) {
+        return size.Reaches(options.minimum_segment_size);
+      };
+      if (std::all_of(sizes.begin() + first_cluster, sizes.end(), is_large)) return sizes;
+      RescueSmallClusters(graph_, order_, dependencies, candidates, options.minimum_segment_size,
+                          partition_);
     }
-    const std::vector<Obstacle> verdicts = JudgeSizes(sizes, first_cluster, options);
-    for (NodeId id = 0; id < graph_.id_limit(); ++id) {
-      int& home = partition_.homes[id];
-      if (home == kNone || verdicts[home] == Obstacle::kNone) continue;
-      refusals.obstacles[id] = verdicts[std::exchange(home, kNone)];
-    }
-
-    const std::vector<ClusterProperties> properties = PropertiesOfClusters(partition_, candidates);
-    const int backend = static_cast<int>(findings_->backends.size());
-    for (int cluster = partition_.num_clusters - 1; cluster >= first_cluster; --cluster) {
-      if (verdicts[cluster] == Obstacle::kNone)
-        kept_.push_back({cluster, backend, properties[cluster]});
-    }
+    return MeasureClusters(graph_, partition_);
   }
 
   void SortKeptClusters() {

@@ -14,7 +14,6 @@
 #include <algorithm>
 #include <optional>
 #include <queue>
-#include <ranges>
 #include <utility>
 
 namespace graft::segmentation {
@@ -57,10 +56,6 @@ class Sweep {
     bool is_admitted = false;
   };
 
-  int KindOf(int vertex) const {
-    return std::cmp_less(vertex, candidates_.kind_of.size()) ? candidates_.kind_of[vertex] : kNone;
-  }
-
   std::vector<int>& WaitingKindsLike(const ClusterProperties& properties) {
     return waiting_kinds_[{properties.context, properties.group}];
   }
@@ -68,9 +63,9 @@ class Sweep {
   void CountClustersAhead() {
     clusters_ahead_.assign(dependencies_.size(), 0);
     for (const int vertex : dependencies_.Order()) {
-      const int kind = KindOf(vertex);
+      const int kind = candidates_.KindOf(vertex);
       dependencies_.ForEachPredecessor(vertex, [&](int predecessor) {
-        const int other = KindOf(predecessor);
+        const int other = candidates_.KindOf(predecessor);
         const bool ends_cluster =
             other != kNone && other != kind &&
             (kind == kNone ||
@@ -93,7 +88,7 @@ class Sweep {
   }
 
   void MakeReady(int vertex) {
-    const int kind = KindOf(vertex);
+    const int kind = candidates_.KindOf(vertex);
     if (kind == kNone) {
       ready_others_.push_back(vertex);
     } else if (open_cluster_ != kNone && Admit(kind)) {

@@ -83,6 +83,10 @@ TEST(Segment, FollowsPredicates) {
           e = Atan2(b, idle)
           c = Add(e, k))",
        "a b | k c"},
+      // A dead end leaves a cluster that is too small, or makes one large enough.
+      {"a = Neg(x) \n b = Neg(a) \n end = Identity(a) \n e = Erf(b) \n out = Identity(e)",
+       "a b end"},
+      {"a = Neg(x) \n end = Neg(a) \n e = Erf(a) \n b = Neg(e) \n c = Neg(b)", "a end | b c"},
   };
   for (const Case& each : cases) {
     const Module module = Parse(each.text);
@@ -103,7 +107,7 @@ TEST(Segment, KeepsSegmentsConnectedOnRequest) {
       // A control edge beside a data edge is no detour.
       {"a = Neg(x) \n b = Neg(a, ^a)", "a b"},
       // Each pair waits for the other, so only one can be a segment.
-      {"a = Neg(x) \n c = Neg(x) \n b = Neg(a, ^c) \n d = Neg(c, ^a)", "c d"},
+      {"a = Neg(x) \n c = Neg(x) \n b = Neg(a, ^c) \n d = Neg(c, ^a)", "a b"},
       // The sweep puts `side` with `c`, to which it is not connected.
       {"a = Neg(x) \n b = Neg(a) \n side = Neg(a) \n e = Erf(b) \n c = Neg(e) \n d = Neg(c)",
        "a b side | c d"},

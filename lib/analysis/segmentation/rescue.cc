@@ -1,0 +1,147 @@
+// The sweep puts each node as late as it can run, so side outputs and dead ends gather in the last
+// cluster: that may be too small to keep, and so may the clusters that they came from. Here the
+// connected parts of clusters move back, first to make a small cluster large enough and then to
+// leave one that stays small.
+//
+// A sweep's clusters run one after another, the highest number first. A part only moves to an
+// earlier cluster, and none before what it depends on, so that order stays topological.
+#include "analysis/segmentation/rescue.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "analysis/segmentation/connect.h"
+#include "analysis/segmentation/sizes.h"
+
+namespace graft::segmentation {
+namespace {
+
+constexpr int kMaxRefugesTried = 32;
+
+struct Part {
+  ClusterSize size;
+  ClusterProperties properties;
+  int home = kNone;
+  int earliest = kNone;  // The first cluster that it could be in.
+  int producer = kNone;  // The last cluster that it depends on directly.
+};
+
+class Rescue {
+ public:
+  Rescue(const Graph& graph, const Candidates& candidates, const Partition& clusters,
+         int minimum_size)
+      : sizes_(MeasureClusters(graph, clusters)),
+        properties_(PropertiesOfClusters(clusters, candidates)),
+        minimum_size_(minimum_size) {}
+
+  void Run(std::vector<Part>& parts) {
+    std::vector<std::vector<Part*>> readers(sizes_.size());
+    for (Part& part : parts) {
+      if (part.producer != kNone && part.producer == part.earliest && IsSmall(part.producer)) {
+        readers[part.producer].push_back(&part);
+      }
+    }
+    for (int cluster = static_cast<int>(sizes_.size()) - 1; cluster >= 0; --cluster) {
+      if (!readers[cluster].empty() && IsSmall(cluster)) Recruit(cluster, readers[cluster]);
+    }
+    for (Part& part : parts) {
+      if (part.home != kNone && IsSmall(part.home)) FindRefuge(part);
+    }
+  }
+
+ private:
+  bool IsSmall(int cluster) const { return !sizes_[cluster].Reaches(minimum_size_); }
+
+  bool Move(Part& part, int cluster) {
+    const std::optional<ClusterProperties> merged = Merge(properties_[cluster], part.properties);
+    if (!merged) return false;
+    properties_[cluster] = *merged;
+    Relocate(part, cluster);
+    return true;
+  }
+
+  void Relocate(Part& part, int cluster) {
+    sizes_[part.home] = sizes_[part.home] - part.size;
+    sizes_[cluster] = sizes_[cluster] + part.size;
+    part.home = cluster;
+  }
+
+  // Takes the readers that their clusters can spare, and gives them back if they are too few.
+  void Recruit(int cluster, std::span<Part* const> readers) {
+    std::vector<std::pair<Part*, int>> moved;
+    for (Part* part : readers) {
+      const int donor = part->home;
+      const bool is_spare = IsSmall(donor) || (sizes_[donor] - part->size).Reaches(minimum_size_);
+      if (is_spare && Move(*part, cluster)) moved.emplace_back(part, donor);
+    }
+    if (!IsSmall(cluster)) return;
+    for (const auto& [part, donor] : moved) Relocate(*part, donor);
+  }
+
+  // Beside its producer if it can be, or else as near to its old place as possible.
+  void FindRefuge(Part& part) {
+    if (part.producer == part.earliest && !IsSmall(part.producer) && Move(part, part.producer))
+      return;
+    const int furthest = std::min(part.earliest, part.home + kMaxRefugesTried);
+    for (int cluster = part.home + 1; cluster <= furthest; ++cluster) {
+      if (!IsSmall(cluster) && Move(part, cluster)) return;
+    }
+  }
+
+  std::vector<ClusterSize> sizes_;
+  std::vector<ClusterProperties> properties_;
+  int minimum_size_;
+};
+
+// Fills in where each part is and how far back it could go.
+void LocateParts(const Dependencies& dependencies, const Candidates& candidates,
+                 const Partition& clusters, const Partition& pieces, std::vector<Part>& parts) {
+  const int first_cluster = clusters.num_clusters - 1;
+  // For a vertex outside the clusters, the first cluster that could run after it.
+  std::vector<int> first_after(dependencies.size(), first_cluster);
+  for (const int vertex : dependencies.Order()) {
+    const bool is_member = candidates.KindOf(vertex) != kNone;
+    if (!is_member) {
+      dependencies.ForEachPredecessor(vertex, [&](int other) {
+        const bool in_cluster = candidates.KindOf(other) != kNone;
+        first_after[vertex] = std::min(first_after[vertex],
+                                       in_cluster ? clusters.homes[other] - 1 : first_after[other]);
+      });
+      continue;
+    }
+    Part& part = parts[pieces.homes[vertex]];
+    if (std::exchange(part.home, clusters.homes[vertex]) == kNone) part.earliest = first_cluster;
+    dependencies.ForEachPredecessor(vertex, [&](int other) {
+      if (candidates.KindOf(other) == kNone) {
+        part.earliest = std::min(part.earliest, first_after[other]);
+      } else if (const int home = clusters.homes[other]; home != part.home) {
+        part.producer = part.producer == kNone ? home : std::min(part.producer, home);
+        part.earliest = std::min(part.earliest, home);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+void RescueSmallClusters(const Graph& graph, std::span<const Node* const> order,
+                         const Dependencies& dependencies, const Candidates& candidates,
+                         int minimum_size, Partition& partition) {
+  Partition pieces = partition;
+  SplitIntoConnectedParts(order, candidates, ConnectedBy::kAnyEdges, pieces);
+  const std::vector<ClusterSize> sizes = MeasureClusters(graph, pieces);
+  const std::vector<ClusterProperties> properties = PropertiesOfClusters(pieces, candidates);
+  std::vector<Part> parts;
+  parts.reserve(sizes.size());
+  for (size_t at = 0; at < sizes.size(); ++at) parts.push_back({sizes[at], properties[at]});
+  LocateParts(dependencies, candidates, partition, pieces, parts);
+
+  Rescue(graph, candidates, partition, minimum_size).Run(parts);
+  for (NodeId id = 0; id < graph.id_limit(); ++id) {
+    if (candidates.KindOf(id) != kNone) partition.homes[id] = parts[pieces.homes[id]].home;
+  }
+}
+
+}  // namespace graft::segmentation

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/segmentation/partition.h"
+
+namespace graft::segmentation {
+
+struct ClusterSize {
+  // Constants alone are nothing to launch.
+  bool Reaches(int minimum) const { return nodes >= minimum && nodes > constants; }
+
+  ClusterSize operator+(ClusterSize other) const {
+    return {nodes + other.nodes, constants + other.constants};
+  }
+  ClusterSize operator-(ClusterSize other) const {
+    return {nodes - other.nodes, constants - other.constants};
+  }
+
+  int nodes = 0;  // Those that only forward a value do not count.
+  int constants = 0;
+};
+
+std::vector<ClusterSize> MeasureClusters(const Graph& graph, const Partition& partition);
+
+// Dissolves the clusters from `first` on that are too small or past the cap. Returns the others,
+// the last first.
+std::vector<int> KeepLargeClusters(const std::vector<ClusterSize>& sizes, int first,
+                                   const SegmentOptions& options, Partition& partition,
+                                   Refusals& refusals);
+
+}  // namespace graft::segmentation
