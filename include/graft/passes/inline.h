@@ -34,15 +34,29 @@ struct InlineResult {
 // as an IdentityN, or as a NoOp if it has no results. That node waits for the body's effects, so
 // pruning keeps them for as long as it would have kept the call, and in the same order.
 //
+// A call stays if its body reads an output of an unknown op, since a function knows those only by
+// name.
+//
 // Fails, leaving the module as it was, on a missing or mismatched function, on recursion and on
 // growth past `max_nodes`. Linear in the module plus what is copied.
 absl::StatusOr<InlineResult> InlineCalls(Module& module, const InlineOptions& options = {});
 
-// Replaces `node` by a copy of `body`, as InlineCalls() would a call; calls in `body` stay. `node`
-// is a call, or an If or Case that is known to take this branch, and `body` is another graph of the
-// same module. Returns the node that takes its name. Fails, changing nothing, if the types do not
-// fit. Linear in `body`, plus one scan of `graph` unless `may_have_v1_control_flow` is false.
-absl::StatusOr<const Node*> InlineBody(Graph& graph, const Node& node, const Graph& body,
-                                       bool may_have_v1_control_flow = true);
+// Inlines given bodies at given nodes of one graph. Constructing it costs a scan of the graph and
+// of the functions that it runs.
+class BodyInliner {
+ public:
+  explicit BodyInliner(Graph& graph);
+
+  // Turns `node` into an IdentityN or NoOp behind a copy of `body`, as InlineCalls() would a call;
+  // calls in `body` stay. `node` is a call, or an If or Case that is known to take this branch, and
+  // `body` is one of its CalledBodies(). Fails, changing nothing, if `body` reads an output of an
+  // unknown op. Linear in `body`.
+  absl::Status Inline(const Node& node, const Graph& body);
+
+ private:
+  Graph& graph_;
+  bool has_v1_control_flow_;
+  bool has_writes_;
+};
 
 }  // namespace graft
