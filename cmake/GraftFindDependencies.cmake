@@ -12,5 +12,14 @@ if(NOT TARGET protobuf::libprotobuf)
   endif()
 endif()
 if(NOT TARGET leveldb::leveldb)
-  find_package(leveldb CONFIG QUIET)  # Only for graft::saved_model.
+  find_package(leveldb CONFIG QUIET)  # This and ISA-L are only for graft::saved_model.
+endif()
+if(NOT TARGET ISAL::isal)
+  find_library(GRAFT_ISAL_LIBRARY isal)
+  find_path(GRAFT_ISAL_INCLUDE_DIR isa-l/crc.h)
+  if(GRAFT_ISAL_LIBRARY AND GRAFT_ISAL_INCLUDE_DIR)
+    add_library(ISAL::isal UNKNOWN IMPORTED)
+    set_target_properties(ISAL::isal PROPERTIES IMPORTED_LOCATION "${GRAFT_ISAL_LIBRARY}"
+                          INTERFACE_INCLUDE_DIRECTORIES "${GRAFT_ISAL_INCLUDE_DIR}")
+  endif()
 endif()

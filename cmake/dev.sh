@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 library_packages=(g++ cmake ninja-build ccache libabsl-dev libprotobuf-dev protobuf-compiler
-  libleveldb-dev libsnappy-dev libcli11-dev rapidjson-dev)
+  libleveldb-dev libsnappy-dev libisal-dev libcli11-dev rapidjson-dev)
 compiler_packages=(llvm-19-dev)
 test_packages=(libgtest-dev libgmock-dev libbenchmark-dev qemu-user gcc-aarch64-linux-gnu
   libc6-dev-arm64-cross)

@@ -45,8 +45,9 @@ add_library(graft::graft ALIAS graft_graft)
 set_target_properties(graft_graft PROPERTIES EXPORT_NAME graft)
 target_link_libraries(graft_graft INTERFACE graft::builtin_passes)
 
-if(TARGET leveldb::leveldb)
-  graft_component(io/saved_model PUBLIC graft::graph_def PRIVATE graft::proto leveldb::leveldb)
+if(TARGET leveldb::leveldb AND TARGET ISAL::isal)
+  graft_component(io/saved_model
+    PUBLIC graft::graph_def PRIVATE graft::proto leveldb::leveldb ISAL::isal)
 endif()
 if(GRAFT_BUILD_TOOL)
   add_subdirectory(tool)

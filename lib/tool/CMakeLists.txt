@@ -1,5 +1,5 @@
 if(NOT TARGET graft::saved_model)
-  message(FATAL_ERROR "The graft command needs LevelDB. Install it, or set GRAFT_BUILD_TOOL=OFF.")
+  message(FATAL_ERROR "The graft command needs LevelDB and ISA-L. Install them, or set GRAFT_BUILD_TOOL=OFF.")
 endif()
 find_path(GRAFT_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(GRAFT_RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)

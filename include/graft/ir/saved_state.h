@@ -6,9 +6,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "graft/ir/op.h"
 #include "graft/ir/tensor.h"
 
 namespace graft {
+
+constexpr bool IsVariable(Op op) {
+  return op == Op::kVarHandleOp || op == Op::kVariable || op == Op::kVariableV2;
+}
 
 struct SavedState {
   std::string node;  // A variable or a mutable table of the top-level graph.
