@@ -29,15 +29,14 @@ struct CompileOptions {
 //
 //   int entry_point(const void* const* args, void* const* results, void* scratch);
 //
-// Every buffer is dense, row-major and aligned to kBufferAlignment, and no two overlap.
+// Every buffer is dense, row-major and aligned to kBufferAlignment, and no two overlap. It returns
+// 0, or 1 for an index out of range, or 2 for a failed check such as an Assert.
 struct CompiledGraph {
   std::string object;
   std::string entry_point;
   ProgramShape shape;
   int pointer_size = 0;  // On the target, in bytes.
   int64_t scratch_bytes = 0;
-  // The function returns 0, or i + 1 when it stops for the reason failures[i], such as a bad index.
-  std::vector<std::string> failures;
 };
 
 inline constexpr int kBufferAlignment = 64;
@@ -52,5 +51,9 @@ absl::StatusOr<CompiledGraph> CompileGraph(const Module& module,
 // have namespaces, as in "vision::Net". Fails if it is not made of usable identifiers.
 absl::StatusOr<std::string> GenerateHeader(const CompiledGraph& compiled,
                                            std::string_view class_name = {});
+
+// What the two above demand of names, for a caller that wants to know before it loads a model.
+absl::Status CheckEntryPoint(std::string_view name);
+absl::Status CheckClassName(std::string_view name);
 
 }  // namespace graft

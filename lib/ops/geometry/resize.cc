@@ -24,10 +24,14 @@ absl::StatusOr<ResizeAxis> ResizeAxis::Make(const Operation& operation, int64_t 
   return axis;
 }
 
-LinearTap ResizeAxis::Linear(int64_t output_index) const {
+float ResizeAxis::Position(int64_t output_index) const {
   const float shift = half_pixel_centers_ ? 0.5F : 0.0F;
   const float scaled = (static_cast<float>(output_index) + shift) * scale_;
-  const float position = scaled - shift;
+  return scaled - shift;
+}
+
+LinearTap ResizeAxis::Linear(int64_t output_index) const {
+  const float position = Position(output_index);
   const float below = std::floor(position);
   return {Clamp(below), Clamp(std::ceil(position)), position - below};
 }

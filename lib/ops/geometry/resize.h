@@ -24,6 +24,8 @@ class ResizeAxis {
   static absl::StatusOr<ResizeAxis> Make(const Operation& operation, int64_t input_size,
                                          int64_t output_size);
 
+  // Where in the input an output pixel lies, in pixels. It may be outside.
+  float Position(int64_t output_index) const;
   LinearTap Linear(int64_t output_index) const;
   int64_t Nearest(int64_t output_index) const;
 
