@@ -17,6 +17,9 @@ namespace {
 
 using Kind = ControlContext::Kind;
 
+// How far up an arm of the same predicate is looked for. Missing one only gives a deeper context.
+constexpr int kLevelsSearched = 32;
+
 std::string_view FrameName(const Node& enter) { return enter.attr("frame_name").string(); }
 
 }  // namespace
@@ -25,7 +28,7 @@ class ControlContexts::Finder {
  public:
   Finder(const Graph& graph, ControlContexts& result)
       : graph_(graph), result_(result), waiting_(graph), forwarded_(graph) {
-    result_.of_node_ = result_.first_arm_ = NodeMap<ContextId>(graph);
+    result_.of_node_ = NodeMap<ContextId>(graph);
   }
 
   void Run() {
@@ -159,11 +162,23 @@ class ControlContexts::Finder {
     if (forwards && !node.input(0).is_ref()) forwarded_[node] = Original(node.input(0));
   }
 
-  ContextId FirstArm(const Node& node, ContextId parent) {
+  // The gradient of a loop in a branch switches again on that branch's predicate.
+  int PortTakenIn(ContextId id, Output predicate, int num_arms) const {
+    for (int level = 0; level < kLevelsSearched && id != kRootContext; ++level) {
+      const ControlContext& arm = context(id);
+      if (arm.predicate == predicate && arm.num_arms == num_arms) return arm.port;
+      id = arm.parent;
+    }
+    return -1;
+  }
+
+  Arms ArmsOf(const Node& node, ContextId parent) {
     const Output predicate = Original(node.input(1));
     const auto [found, is_new] =
-        arms_.try_emplace(std::tuple(parent, predicate, node.num_outputs()), result_.size());
-    for (int port = 0; is_new && port < node.num_outputs(); ++port) {
+        arms_.try_emplace(std::tuple(parent, predicate, node.num_outputs()));
+    if (!is_new) return found->second;
+    found->second = {result_.size(), PortTakenIn(parent, predicate, node.num_outputs())};
+    for (int port = 0; port < node.num_outputs(); ++port) {
       ControlContext& arm = result_.contexts_[AddContext(Kind::kArm, parent)];
       arm.predicate = predicate;
       arm.port = port;
@@ -175,7 +190,7 @@ class ControlContexts::Finder {
   void Place(const Node& node, ContextId id) {
     result_.of_node_[node] = id;
     NoteForwarding(node);
-    if (IsSwitch(node.op())) result_.first_arm_[node] = FirstArm(node, id);
+    if (IsSwitch(node.op())) result_.arms_[node] = ArmsOf(node, id);
     if (IsNextIteration(node.op()) && context(id).frame != kRootContext) {
       result_.contexts_[context(id).frame].next_iterations.push_back(&node);
     }
@@ -187,7 +202,7 @@ class ControlContexts::Finder {
   // Only in a graph that does not verify.
   void PlaceOnCycle(const Node& node) {
     const ContextId id = result_.of_node_[node] = AddIrregular(kRootContext, node);
-    if (IsSwitch(node.op())) result_.first_arm_[node] = FirstArm(node, id);
+    if (IsSwitch(node.op())) result_.arms_[node] = ArmsOf(node, id);
   }
 
   void Hold(const Node& enter) {
@@ -234,7 +249,7 @@ class ControlContexts::Finder {
   TextMap<Name> names_;
   std::vector<Entrance> entrances_;
   size_t first_closed_ = 0;
-  absl::flat_hash_map<std::tuple<ContextId, Output, int>, ContextId> arms_;
+  absl::flat_hash_map<std::tuple<ContextId, Output, int>, Arms> arms_;
   absl::flat_hash_map<std::pair<ContextId, ContextId>, ContextId> conjunctions_;
 };
 

@@ -61,10 +61,14 @@ class ControlContexts {
 
   // Where the node runs, and so where a control edge from it is live.
   ContextId of(const Node& node) const { return of_node_[node]; }
-  // Where the value is live: its node's context, or an arm if the node is a Switch.
+  // Where the value is live: its node's context, or an arm if the node is a Switch. A Switch inside
+  // an arm of its own predicate always picks the same port, which is then in the Switch's context.
   ContextId of(Output value) const {
-    return IsSwitch(value.node->op()) ? first_arm_[*value.node] + value.port : of(*value.node);
+    if (!IsSwitch(value.node->op())) return of(*value.node);
+    const Arms& arms = arms_[*value.node];
+    return value.port == arms.certain_port ? of(*value.node) : arms.first + value.port;
   }
+  ContextId FirstArmOf(const Node& switch_node) const { return arms_[switch_node].first; }
   // Whether `outer` is `inner` or one of its ancestors. Logarithmic in the depth.
   bool Encloses(ContextId outer, ContextId inner) const;
   // Whether this is an arm of its own frame's LoopCond: the body (port 1) or the way out (port 0).
@@ -72,11 +76,15 @@ class ControlContexts {
 
  private:
   class Finder;
+  struct Arms {
+    ContextId first = kRootContext;
+    int certain_port = -1;
+  };
 
   std::vector<ControlContext> contexts_;
   std::vector<ContextId> jumps_;  // A further ancestor of each context, to climb in few steps.
   NodeMap<ContextId> of_node_;
-  NodeMap<ContextId> first_arm_;  // Of a Switch.
+  NodeMap<Arms> arms_;  // Of a Switch.
 };
 
 // Whether the graph has a Switch, Merge, Enter, Exit, NextIteration or LoopCond. One scan.

@@ -8,11 +8,10 @@
 namespace graft::functionalize {
 
 Nesting::Nesting(const Graph& graph)
-    : contexts_(graph), members_(contexts_.size()), of_node_(graph), first_arm_(graph) {
+    : contexts_(graph), members_(contexts_.size()), of_node_(graph) {
   FindConstructs();
   for (const Node& node : graph.nodes()) {
     Place(node, node.op() == Op::kControlTrigger ? ContextOfTrigger(node) : contexts_.of(node));
-    if (IsSwitch(node.op())) first_arm_[node] = contexts_.of(node.output(0));
   }
   FindLive(graph);
 }
@@ -51,6 +50,12 @@ void Nesting::FindLive(const Graph& graph) {
   live_ = Ancestors(graph, roots);
 }
 
+ContextId Nesting::of(Output value) const {
+  if (!IsSwitch(value.node->op())) return of(*value.node);
+  const Construct conditional = added_switches_[*value.node];
+  return conditional != kRootContext ? conditional + value.port : contexts_.of(value);
+}
+
 const Node& Nesting::Place(const Node& node, ContextId id) {
   of_node_[node] = id;
   if (id != kRootContext) members_[id].push_back(&node);
@@ -58,7 +63,7 @@ const Node& Nesting::Place(const Node& node, ContextId id) {
 }
 
 const Node& Nesting::PlaceSwitch(const Node& node, Construct conditional) {
-  first_arm_[node] = conditional;
+  added_switches_[node] = conditional;
   return Place(node, contexts_[conditional].parent);
 }
 
@@ -77,8 +82,8 @@ Construct Nesting::JoinedBy(const Node& node) const {
 }
 
 bool Nesting::IsEntrance(const Node& node, Construct construct) const {
-  if (IsSwitch(node.op())) return ConstructOf(first_arm_[node]) == construct;
-  return of(node) == construct && IsInvariantEnter(node);
+  if (!IsSwitch(node.op())) return of(node) == construct && IsInvariantEnter(node);
+  return added_switches_[node] == construct || ConstructOf(contexts_.FirstArmOf(node)) == construct;
 }
 
 bool IsLoopVariable(const Node& node) {

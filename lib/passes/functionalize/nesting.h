@@ -18,9 +18,7 @@ class Nesting {
 
   const ControlContexts& contexts() const { return contexts_; }
   ContextId of(const Node& node) const { return of_node_[node]; }
-  ContextId of(Output value) const {
-    return IsSwitch(value.node->op()) ? first_arm_[*value.node] + value.port : of(*value.node);
-  }
+  ContextId of(Output value) const;
   // Includes nodes that have since been erased.
   std::span<const Node* const> members(ContextId id) const { return members_[id]; }
   // For nodes that the pass adds.
@@ -56,7 +54,7 @@ class Nesting {
   std::vector<ContextId> bodies_;
   std::vector<std::vector<const Node*>> members_;
   NodeMap<ContextId> of_node_;
-  NodeMap<ContextId> first_arm_;
+  NodeMap<Construct> added_switches_;  // The conditional of each Switch that the pass adds.
   NodeSet live_;
   NodeSet pure_;
 };

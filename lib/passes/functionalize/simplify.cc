@@ -26,7 +26,7 @@ class Simplifier {
  private:
   absl::Status Simplify(const Node& node) {
     if (IsGraphInput(node) && nesting_.of(node) != kRootContext) return Hoist(node);
-    if (IsSwitch(node.op())) return RedirectWaiters(node);
+    if (IsSwitch(node.op())) return BypassSwitch(node);
     if (node.op() == Op::kLoopCond) return Forward(graph_, node, {node.input(0)});
     if (node.op() == Op::kControlTrigger) {
       GRAFT_ASSIGN_OR_RETURN(const Operation* no_op, graph_.module().MakeOperation(Op::kNoOp, {}));
@@ -58,10 +58,19 @@ class Simplifier {
     return absl::OkStatus();
   }
 
-  absl::Status RedirectWaiters(const Node& node) {
-    if (node.control_outputs().empty() && !is_awaited_.contains(node)) return absl::OkStatus();
-    GRAFT_RETURN_IF_ERROR(
-        AddStandIn(node, Op::kIdentityN, {node.input(0), node.input(1)}).status());
+  // For the consumers that run whenever the Switch does.
+  absl::Status BypassSwitch(const Node& node) {
+    Output certain;
+    for (int port = 0; port < node.num_outputs(); ++port) {
+      const Output value = node.output(port);
+      if (nesting_.of(value) == nesting_.of(node) && !value.uses().empty()) certain = value;
+    }
+    if (!certain && node.control_outputs().empty() && !is_awaited_.contains(node)) {
+      return absl::OkStatus();
+    }
+    GRAFT_ASSIGN_OR_RETURN(const Node* stand_in,
+                           AddStandIn(node, Op::kIdentityN, {node.input(0), node.input(1)}));
+    if (certain) graph_.ReplaceAllUses(certain, stand_in->output());
     if (!node.has_data_uses()) graph_.Erase(node);
     return absl::OkStatus();
   }

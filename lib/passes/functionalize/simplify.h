@@ -10,8 +10,8 @@ namespace graft::functionalize {
 // Erases the nodes that are not live, and the control edges that the schedule's waits stand for.
 void EraseUnneeded(Graph& graph, const Nesting& nesting, const Schedule& schedule);
 
-// Afterwards no graph input is inside a construct, nothing waits for a Switch, each Merge has a
-// choice to make, and there is no LoopCond, and no ControlTrigger that could have dead inputs.
+// Afterwards no graph input is inside a construct, only its arms depend on a Switch, each Merge
+// has a choice to make, and there is no LoopCond or ControlTrigger.
 absl::Status Simplify(Graph& graph, Nesting& nesting, Schedule& schedule);
 
 }  // namespace graft::functionalize
