@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "compile/program/program.h"
 
@@ -30,6 +30,7 @@ class Builder {
   Builder();
 
   const absl::Status& status() const { return status_; }
+  absl::Status TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
   absl::StatusOr<Program> Finish(Values results, std::vector<Update> updates = {}) &&;
 
   // Sources. Arguments are numbered in the order of the calls.
@@ -74,7 +75,7 @@ class Builder {
   Value Reduce(Opcode combiner, Value x, const Axes& axes);
   // Padding is the combiner's identity. The window has one entry for each axis of x.
   Value ReduceWindow(Opcode combiner, Value x, const Window& window);
-  // The first place of the kMin or kMax along `axis`, as a `dtype`.
+  // The first place of the kMin or kMax along `axis`, as a `dtype`. NaNs are passed over.
   Value ArgReduce(Opcode combiner, Value x, int axis, DataType dtype);
   Value Scan(Opcode combiner, Value x, int axis);  // Inclusive, from the front.
   struct Ranking {
@@ -95,19 +96,22 @@ class Builder {
 
   // Makes the function return kFailedCheck unless every element of `condition` holds.
   void Check(Value condition);
-  // Runs `body` on the state while `condition`, which gives one scalar bool, holds of it. Both may
-  // use values from outside; their own values are not for use outside.
-  using LoopBlock = absl::FunctionRef<absl::StatusOr<Values>(const Values& state)>;
-  absl::StatusOr<Values> Loop(const Values& initial, LoopBlock condition, LoopBlock body);
+
+  // Starts a block inside the current one, and returns its parameters: one like each of `state`.
+  // It may use values from outside; its own are not for use outside.
+  Values OpenBlock(const Values& state, bool is_loop);
+  // The caller sets the block's results, and gives it to Loop or Branch or drops it.
+  Block CloseBlock();
+  // Runs `body` on the state while `condition`, which gives one scalar bool, holds of it.
+  Values Loop(const Values& initial, Block condition, Block body);
   // Runs the case that the scalar int32 `index` names, or the last if there is no such case.
-  absl::StatusOr<Values> Branch(Value index, int num_cases,
-                                absl::FunctionRef<absl::StatusOr<Values>(int)> build_case);
+  Values Branch(Value index, std::vector<Block> cases);
 
   // Adds an instruction as it is, unchecked. For passes.
   Value Add(Instruction instruction);
 
  private:
-  struct OpenBlock {
+  struct Scope {
     Block block;
     bool is_loop = false;
   };
@@ -116,15 +120,16 @@ class Builder {
   bool Require(bool condition, std::string_view complaint);
   bool RequireSizes(const Sizes& sizes);
   bool RequireAxes(Value x, const Axes& axes);
-  Value Define(Instruction instruction);
+  bool RequireWindow(const Window& window, int rank);
+  Value Parameter(Opcode opcode, DataType dtype, const Sizes& sizes);
   Value Elementwise(Opcode opcode, DataType dtype, Values operands);
-  Sizes BroadcastSizes(const Sizes& a, const Sizes& b);
+  static Sizes BroadcastSizes(const Sizes& a, const Sizes& b);
+  Sizes GatheredSizes(Value x, Value indices, int axis);
   Value Identity(Opcode combiner, DataType dtype);
-  absl::StatusOr<Block> BuildBlock(const Values& like, bool is_loop, LoopBlock build);
   Values ResultsOf(Instruction instruction, const Values& like);
 
   Program program_;
-  std::vector<OpenBlock> open_;  // The outermost first.
+  std::vector<Scope> scopes_;  // The outermost first.
   absl::Status status_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace graft::compile {
 
-int64_t Product(std::span<const int64_t> sizes);
+int64_t Product(const Sizes& sizes);
 Sizes RowMajorStrides(const Sizes& sizes);
 constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t RoundUp(int64_t a, int64_t b) { return CeilDiv(a, b) * b; }
@@ -61,6 +61,23 @@ class Layout {
  private:
   Digits digits_;
   int64_t offset_ = 0;
+};
+
+// The axes of one loop nest over `count` positions in which each of several layouts is a stride
+// for each axis.
+class Nest {
+ public:
+  explicit Nest(int64_t count) : cuts_{count, 1} {}
+
+  // Splits axes as `layout` needs. If it cannot, returns false and changes nothing.
+  bool Admit(const Layout& layout);
+  // The same, to have an axis end every `period` positions.
+  bool Cut(int64_t period);
+  // Outermost first; at least one.
+  Sizes sizes() const;
+
+ private:
+  Sizes cuts_;  // Descending, and each divides the one before.
 };
 
 }  // namespace graft::compile

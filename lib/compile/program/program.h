@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "compile/program/layout.h"
@@ -34,6 +35,7 @@ enum class Opcode : uint8_t {
   kTanh,
   kSigmoid,
   kErf,
+  kErfc,
   // ...and these call libm for each element.
   kExpm1,
   kLog1p,
@@ -48,7 +50,6 @@ enum class Opcode : uint8_t {
   kAsinh,
   kAcosh,
   kAtanh,
-  kErfc,
 
   // Two floats.
   kPow,
@@ -83,15 +84,15 @@ enum class Opcode : uint8_t {
   kIota,
   kView,      // Element p is the operand's element layouts[0].At(p).
   kAssemble,  // Element p of operand i goes to layouts[i].At(p). Later operands overwrite.
-  kReduce,    // Over the operand's last axis.
+  kReduce,    // Over the operand's last axis. The second operand is the combiner's identity.
   kScan,
   kTopK,  // The indices alone.
   kGather,
   kScatter,
-  kMatMul,
+  kMatMul,  // [batch, m, k] by [batch, k, n].
   kConvolution,
-  kPackedMatMul,
-  kTileTransform,
+  kPackedMatMul,   // The same as kMatMul, by panels of columns: [batch, panels, k, width].
+  kTileTransform,  // M x M' of each square tile x of [side, side, tiles, channels].
   kCheck,
   kLoop,    // blocks: the condition and the body.
   kBranch,  // blocks: the cases.
@@ -107,6 +108,12 @@ struct WindowAxis {
   int64_t dilation = 1;
   int64_t pad_low = 0;
   int64_t pad_high = 0;
+
+  // How many places the window has on an axis of `length` elements.
+  int64_t Places(int64_t length) const {
+    const int64_t room = length + pad_low + pad_high - ((size - 1) * dilation) - 1;
+    return room < 0 ? 0 : (room / stride) + 1;
+  }
 };
 using Window = std::vector<WindowAxis>;
 
@@ -141,7 +148,20 @@ struct Instruction {
   int rank() const { return static_cast<int>(sizes.size()); }
   int64_t count() const { return Product(sizes); }
   int64_t bytes() const { return count() * ElementSize(dtype); }
+  bool is_reshape() const {
+    return opcode == Opcode::kView && layouts[0].IsIdentity(operands[0]->count());
+  }
 };
+
+// A value as strided elements of another: a view's operand, or else the value itself.
+struct Source {
+  Value value = nullptr;
+  Layout layout;
+};
+inline Source SourceOf(Value value) {
+  if (value->opcode == Opcode::kView) return {value->operands[0], value->layouts[0]};
+  return {value, Layout::Dense(value->count())};
+}
 
 // An argument whose buffer holds `value` once the function has returned.
 struct Update {
