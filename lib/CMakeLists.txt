@@ -21,7 +21,7 @@ graft_component(analysis/segmentation PUBLIC graft::ir PRIVATE graft::control_co
 
 graft_component(rewrite PUBLIC graft::ir)
 graft_component(pass_manager PUBLIC graft::ir)
-graft_component(testing PUBLIC graft::ir)
+graft_component(testing PUBLIC graft::pass_manager)
 
 graft_component(passes/functionalize PUBLIC graft::ir PRIVATE graft::control_contexts)
 graft_component(passes/init_graph PUBLIC graft::ir PRIVATE graft::functionalize)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "graft/passes/eliminate.h"
 #include "graft/passes/functionalize.h"
 
 namespace graft {
@@ -18,8 +19,12 @@ std::shared_ptr<const Pass> AnalysisPass(std::string name, std::string descripti
                   });
 }
 
-bool NeedsShapes(const SegmentOptions& options) {
-  return options.use_implicit_batch || !options.allow_dynamic_non_batch_dim;
+absl::Status Announce(const absl::StatusOr<FreezeResult>& result, const Notify& notify) {
+  if (!result.ok() || result->init_op.empty() || !notify) return result.status();
+  notify(Cat("run '", result->init_op, "' once before using the model",
+             result->kept.empty() ? "" : Cat("; it fills '", result->kept.front(), "'"),
+             result->kept.size() > 1 ? Cat(" and ", result->kept.size() - 1, " more") : ""));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -65,19 +70,54 @@ std::shared_ptr<const Pass> RearrangeArgumentsPass(RearrangeOptions options) {
                   });
 }
 
-std::shared_ptr<const Pass> EncapsulatePass(EncapsulateOptions options) {
+std::shared_ptr<const Pass> FreezePass(ModelState state, Config config, Notify notify) {
   return MakePass(
-      "encapsulate", "Cuts each segment out as a function",
-      [options = std::move(options)](Module& module, Analyses& analyses) {
-        EncapsulateOptions complete = options;
-        if (!complete.infer_shapes && std::ranges::any_of(options.backends, NeedsShapes)) {
-          complete.infer_shapes = [&](const Graph& graph) -> absl::StatusOr<Shapes> {
-            GRAFT_ASSIGN_OR_RETURN(const Shapes* shapes, analyses.Get<Shapes>(graph));
-            return *shapes;
-          };
-        }
-        return Encapsulate(module, complete).status();
+      "freeze", "Turns variables that are only read into constants",
+      [state = std::move(state), config = std::move(config), notify = std::move(notify)](
+          Module& module, Analyses&) { return Announce(Freeze(module, state, config), notify); });
+}
+
+std::shared_ptr<const Pass> EmbedStatePass(ModelState state, Notify notify) {
+  return MakePass(
+      "embed-state", "Makes the init op give variables their saved values",
+      [state = std::move(state), notify = std::move(notify)](Module& module, Analyses&) {
+        return Announce(EmbedSavedState(module, state), notify);
       });
+}
+
+std::shared_ptr<const Pass> FoldConstantsPass(FoldConstantsOptions options) {
+  return MakePass(
+      "fold-constants", "Computes what does not depend on the feeds",
+      [options](Module& module, Analyses&) { return FoldConstants(module, options).status(); });
+}
+
+std::shared_ptr<const Pass> EliminateCommonSubexpressionsPass() {
+  return MakeGraphPass("cse", "Merges nodes that compute the same", [](Graph& graph, Analyses&) {
+    return EliminateCommonSubexpressions(graph).status();
+  });
+}
+
+std::shared_ptr<const Pass> EliminateDeadNodesPass() {
+  return MakeGraphPass("dce", "Erases nodes that no result or effect needs",
+                       [](Graph& graph, Analyses&) {
+                         EliminateDeadNodes(graph);
+                         return absl::OkStatus();
+                       });
+}
+
+std::shared_ptr<const Pass> EncapsulatePass(EncapsulateOptions options) {
+  return MakePass("encapsulate", "Cuts each segment out as a function",
+                  [options = std::move(options)](Module& module, Analyses& analyses) {
+                    EncapsulateOptions complete = options;
+                    if (!complete.infer_shapes &&
+                        std::ranges::any_of(options.backends, &SegmentOptions::needs_shapes)) {
+                      complete.infer_shapes = [&](const Graph& graph) -> absl::StatusOr<Shapes> {
+                        GRAFT_ASSIGN_OR_RETURN(const Shapes* shapes, analyses.Get<Shapes>(graph));
+                        return *shapes;
+                      };
+                    }
+                    return Encapsulate(module, complete).status();
+                  });
 }
 
 std::shared_ptr<const Pass> RefineShapesPass(RefineShapesOptions options) {
@@ -99,7 +139,7 @@ std::shared_ptr<const Pass> SegmentPass(SegmentOptions options) {
       [options = std::move(options)](const Graph& graph,
                                      Analyses& analyses) -> absl::StatusOr<Segmentation> {
         SegmentOptions complete = options;
-        if (options.shapes == nullptr && NeedsShapes(options)) {
+        if (options.shapes == nullptr && options.needs_shapes()) {
           GRAFT_ASSIGN_OR_RETURN(complete.shapes, analyses.Get<Shapes>(graph));
         }
         return SegmentGraph(graph, complete);
@@ -125,6 +165,11 @@ PassRegistry BuiltinPasses(const BuiltinPassOptions& options) {
       .Add(FunctionalizePass())
       .Add(InlinePass())
       .Add(PrunePass(options.config, options.notify))
+      .Add(FreezePass(options.state, options.config, options.notify))
+      .Add(EmbedStatePass(options.state, options.notify))
+      .Add(FoldConstantsPass({.shape_functions = options.shapes.shape_functions}))
+      .Add(EliminateCommonSubexpressionsPass())
+      .Add(EliminateDeadNodesPass())
       .Add(EncapsulatePass({.backends = {options.segment}}))
       .Add(WriteShapesPass());
   return registry;

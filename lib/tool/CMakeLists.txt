@@ -4,7 +4,7 @@ endif()
 find_path(GRAFT_CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 find_path(GRAFT_RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
 
-graft_component(tool/model_input PUBLIC graft::saved_model PRIVATE absl::cord)
+graft_component(tool/model_input PUBLIC graft::saved_model graft::freeze PRIVATE absl::cord)
 target_include_directories(graft_model_input SYSTEM PUBLIC "$<BUILD_INTERFACE:${GRAFT_CLI11_INCLUDE_DIR}>")
 
 graft_component(tool/command PUBLIC graft::graft PRIVATE graft::model_input)

@@ -11,6 +11,8 @@
 #include "graft/analysis/shape_refiner.h"
 #include "graft/pass_manager.h"
 #include "graft/passes/encapsulate.h"
+#include "graft/passes/fold_constants.h"
+#include "graft/passes/freeze.h"
 #include "graft/passes/init_graph.h"
 #include "graft/passes/inline.h"
 #include "graft/passes/rearrange_arguments.h"
@@ -26,6 +28,13 @@ std::shared_ptr<const Pass> PrunePass(Config config, Notify notify = {});
 std::shared_ptr<const Pass> FunctionalizePass();
 std::shared_ptr<const Pass> InlinePass(InlineOptions options = {});
 std::shared_ptr<const Pass> RearrangeArgumentsPass(RearrangeOptions options = {});
+// `notify` hears if an init op has to be run before the model is used.
+std::shared_ptr<const Pass> FreezePass(ModelState state, Config config = {}, Notify notify = {});
+// The same for EmbedSavedState().
+std::shared_ptr<const Pass> EmbedStatePass(ModelState state, Notify notify = {});
+std::shared_ptr<const Pass> FoldConstantsPass(FoldConstantsOptions options = {});
+std::shared_ptr<const Pass> EliminateCommonSubexpressionsPass();
+std::shared_ptr<const Pass> EliminateDeadNodesPass();
 std::shared_ptr<const Pass> EncapsulatePass(EncapsulateOptions options = {});
 
 // These edit nothing. They analyse the top-level graph, and from then on Analyses::Get() gives a
@@ -40,6 +49,7 @@ std::shared_ptr<const Pass> WriteShapesPass();
 
 struct BuiltinPassOptions {
   Config config = {};
+  ModelState state = {};
   RearrangeOptions rearrange = {};
   RefineShapesOptions shapes = {};
   SegmentOptions segment = {};  // Also for `encapsulate`.

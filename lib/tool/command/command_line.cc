@@ -16,14 +16,6 @@ namespace graft {
 namespace tool {
 namespace {
 
-CLI::Option* AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values,
-                     const std::string& description) {
-  return command.add_option(name, values, description)
-      ->type_name("A,B")
-      ->allow_extra_args(false)
-      ->delimiter(',');
-}
-
 void AddSegmentFlags(CLI::App& command, SegmentFlags& flags) {
   CLI::App& group = *command.add_option_group("For segment and encapsulate");
   CLI::Option* unsupported =
@@ -121,7 +113,7 @@ int RunTool(int argc, const char* const* argv, const ToolExtensions& extensions)
   InspectFlags inspect_flags;
   CLI::App& inspect =
       *app.add_subcommand("inspect", "Show a model's inputs, outputs, ops and weights");
-  AddModelFlags(inspect, inspect_flags.input);
+  AddFileFlags(inspect, inspect_flags.input);
   inspect.add_flag("--json", inspect_flags.json, "Print JSON");
 
   ExplainFlags explain_flags;

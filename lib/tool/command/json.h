@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "graft/ir/shape.h"
+#include "graft/ir/shape_spec.h"
 #include "rapidjson/stringbuffer.h"
 #include "rapidjson/writer.h"
 
@@ -16,18 +16,35 @@ class JsonWriter : public rapidjson::Writer<rapidjson::StringBuffer> {
   // A key or a value.
   void Text(std::string_view text) { String(text.empty() ? "" : text.data(), text.size()); }
 
-  // null for an unknown rank; a symbolic size is its text, and any other unknown one is -1.
-  void Dims(Shape shape) {
+  void Member(std::string_view key, std::string_view value) {
+    Text(key);
+    Text(value);
+  }
+  void Member(std::string_view key, int64_t value) {
+    Text(key);
+    Int64(value);
+  }
+
+  template <typename Range>
+  void TextList(std::string_view key, const Range& values) {
+    Text(key);
+    StartArray();
+    for (const std::string_view value : values) Text(value);
+    EndArray();
+  }
+
+  // null for an unknown rank; an unknown size is its name, or -1 if it has none.
+  void Dims(const ShapeSpec& shape) {
     if (!shape.has_rank()) {
       Null();
       return;
     }
     StartArray();
-    for (const Dim dim : shape.dims()) {
-      if (dim.is_symbolic()) {
-        Text(ToString(dim));
+    for (const DimSpec& dim : shape.dims()) {
+      if (dim.size < 0 && !dim.name.empty()) {
+        Text(dim.name);
       } else {
-        Int64(dim.value_or(-1));
+        Int64(dim.size);
       }
     }
     EndArray();

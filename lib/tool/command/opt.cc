@@ -60,25 +60,37 @@ absl::Status WritePicture(const OptFlags& flags, PipelineRun& run, const Finding
   return WriteFileAtomically(flags.output, ToDot(run.graph(), options));
 }
 
+// A GraphDef has no checkpoint, so values that are still only in one move into the graph first.
+absl::Status WriteModel(const std::string& path, PipelineRun& run) {
+  if (!run.model.saved_state.empty() && !run.Ran("freeze") && !run.Ran("embed-state")) {
+    const Notify notify = [&](std::string_view note) { run.notes.emplace_back(note); };
+    GRAFT_RETURN_IF_ERROR(
+        PassManager().Add(EmbedStatePass(StateOf(run.model), notify)).Run(run.model.module));
+  }
+  return SaveGraphDef(run.model.module, path);
+}
+
 }  // namespace
 
 absl::Status Opt(const OptFlags& flags, const ToolExtensions& extensions) {
   GRAFT_ASSIGN_OR_RETURN(PipelineRun run, RunRepeatedly(flags, extensions));
   GRAFT_ASSIGN_OR_RETURN(const Findings findings,
                          WithContext(Collect(run), flags.pipeline.input.model));
+  const std::string report = flags.report.empty() ? "" : JsonReport(run, findings);
+  std::string shown;
+  if (flags.print) {
+    shown = Print(run.model.module);
+  } else if (flags.report.empty() && flags.output != "/dev/stdout") {
+    shown = Summary(run, findings);
+  }
+
   if (flags.output.ends_with(".dot")) {
     GRAFT_RETURN_IF_ERROR(WritePicture(flags, run, findings));
   } else if (!flags.output.empty()) {
-    GRAFT_RETURN_IF_ERROR(SaveGraphDef(run.model.module, flags.output));
+    GRAFT_RETURN_IF_ERROR(WriteModel(flags.output, run));
   }
-  if (!flags.report.empty())
-    GRAFT_RETURN_IF_ERROR(WriteFileAtomically(flags.report, JsonReport(run, findings)));
-
-  if (flags.print) {
-    std::cout << Print(run.model.module);
-  } else if (flags.report.empty() && flags.output != "/dev/stdout") {
-    std::cout << Summary(run, findings);
-  }
+  if (!flags.report.empty()) GRAFT_RETURN_IF_ERROR(WriteFileAtomically(flags.report, report));
+  std::cout << shown;
   for (const std::string& note : run.notes) PrintNote(note);
   return absl::OkStatus();
 }

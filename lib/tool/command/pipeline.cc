@@ -26,12 +26,24 @@ bool CutsTheGraph(const std::shared_ptr<const Pass>& pass) {
   return pass->name() == "init-graph" || pass->name() == "prune";
 }
 
-// The config that `passes` run under. Until one of them cuts the graph, pins stand for it.
+// With no choice made, whatever any signature names must survive.
+Config EverySignature(const Model& model) {
+  Config config;
+  for (const Signature& signature : model.signatures) {
+    for (const Signature::Entry& output : signature.outputs)
+      config.fetches.push_back({output.tensor});
+  }
+  return config;
+}
+
+// The config that the passes run under. Until one of them cuts the graph, pins stand for it.
 absl::StatusOr<Config> PrepareEndpoints(const PipelineFlags& flags, const PassManager& pipeline,
                                         Model& model) {
   const auto passes = pipeline.passes();
-  if (!NamesEndpoints(flags.input) && std::ranges::none_of(passes, CutsTheGraph)) return Config();
-  GRAFT_ASSIGN_OR_RETURN(Config config, ConfigFor(flags.input, model));
+  Config config = EverySignature(model);
+  if (NamesEndpoints(flags.input) || std::ranges::any_of(passes, CutsTheGraph)) {
+    GRAFT_ASSIGN_OR_RETURN(config, ConfigFor(flags.input, model));
+  }
   if (!flags.variable_args) config.variables.clear();
   if (passes.empty() || !CutsTheGraph(passes.front())) {
     GRAFT_RETURN_IF_ERROR(
@@ -80,6 +92,7 @@ absl::StatusOr<PipelineRun> RunPipeline(const PipelineFlags& flags,
 
   const BuiltinPassOptions options = {
       .config = std::move(config),
+      .state = StateOf(run.model),
       .rearrange = {.xla_form = flags.xla_form},
       .shapes = {.shape_functions = extensions.shape_functions},
       .segment = SegmentOptionsFor(flags.segment),

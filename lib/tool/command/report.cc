@@ -16,10 +16,7 @@ void WriteNames(JsonWriter& json, std::span<const Node* const> nodes) {
 void WriteNodes(JsonWriter& json, const Graph& graph) {
   json.Text("nodes");
   json.StartObject();
-  for (const Node& node : graph.nodes()) {
-    json.Text(node.name());
-    json.Text(node.op_name());
-  }
+  for (const Node& node : graph.nodes()) json.Member(node.name(), node.op_name());
   json.EndObject();
 }
 
@@ -29,7 +26,7 @@ void WriteShapes(JsonWriter& json, const Graph& graph, const Shapes& shapes) {
   for (const Node& node : graph.nodes()) {
     for (int port = 0; port < node.num_outputs(); ++port) {
       json.Text(ToString(node.output(port)));
-      json.Dims(shapes[node.output(port)]);
+      json.Dims(ToSpec(shapes[node.output(port)]));
     }
   }
   json.EndObject();

@@ -48,13 +48,9 @@ Lines DescribeConstants(const ConstAnalysis& constants) {
 }
 
 Lines DescribeSegmentSizes(const Segmentation& segments) {
-  size_t covered = 0;
   size_t largest = 0;
-  for (const Segment& segment : segments) {
-    covered += segment.nodes().size();
-    largest = std::max(largest, segment.nodes().size());
-  }
-  return {Cat(Count(segments.size(), "segment"), " with ", covered, " of ",
+  for (const Segment& segment : segments) largest = std::max(largest, segment.nodes().size());
+  return {Cat(Count(segments.size(), "segment"), " with ", segments.num_nodes(), " of ",
               Count(segments.graph().num_nodes(), "node"), "; the largest has ", largest)};
 }
 

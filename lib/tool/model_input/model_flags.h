@@ -7,32 +7,42 @@
 
 namespace graft::tool {
 
-inline void AddModelFlags(CLI::App& command, ModelFlags& flags) {
+inline CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
+                                  std::vector<std::string>& values,
+                                  const std::string& description) {
+  return command.add_option(name, values, description)->allow_extra_args(false);
+}
+
+inline CLI::Option* AddList(CLI::App& command, const std::string& name,
+                            std::vector<std::string>& values, const std::string& description) {
+  return AddRepeatable(command, name, values, description)->type_name("A,B")->delimiter(',');
+}
+
+// What it takes to load the model.
+inline void AddFileFlags(CLI::App& command, ModelFlags& flags) {
   command
       .add_option("MODEL", flags.model, "A GraphDef (binary or text), MetaGraphDef or SavedModel")
       ->required();
+  AddList(command, "--tags", flags.tags, "Which graph of a SavedModel");
+  command.add_option("--checkpoint", flags.checkpoint, "The checkpoint of a MetaGraphDef")
+      ->type_name("PREFIX");
+  AddRepeatable(command, "--op-defs", flags.op_defs, "An OpList of custom ops; repeatable")
+      ->type_name("FILE");
+}
+
+// Those, and where to feed and fetch it.
+inline void AddModelFlags(CLI::App& command, ModelFlags& flags) {
+  AddFileFlags(command, flags);
   CLI::Option* config =
       command.add_option("--config", flags.config, "A tf2xla.Config: feeds and fetches")
           ->type_name("FILE");
-  command.add_option("--feed", flags.feeds, "A feed, such as 'x:0=float[batch,784]'; repeatable")
-      ->type_name("FEED")
-      ->allow_extra_args(false);
-  command.add_option("--fetch", flags.fetches, "A tensor to compute; repeatable")
-      ->type_name("TENSOR")
-      ->allow_extra_args(false)
-      ->delimiter(',');
   command.add_option("--signature", flags.signature, "The signature that gives feeds and fetches")
       ->type_name("NAME")
       ->excludes(config);
-  command.add_option("--tags", flags.tags, "Which graph of a SavedModel")
-      ->type_name("A,B")
-      ->allow_extra_args(false)
-      ->delimiter(',');
-  command.add_option("--checkpoint", flags.checkpoint, "The checkpoint of a MetaGraphDef")
-      ->type_name("PREFIX");
-  command.add_option("--op-defs", flags.op_defs, "An OpList of custom ops; repeatable")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
+  AddRepeatable(command, "--feed", flags.feeds,
+                "A feed, such as 'x:0=float[batch,784]'; repeatable")
+      ->type_name("FEED");
+  AddList(command, "--fetch", flags.fetches, "Tensors to compute; repeatable");
 }
 
 // Null if the command should go on; otherwise its exit status, after help or a message.

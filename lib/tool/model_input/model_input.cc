@@ -39,9 +39,9 @@ absl::Status OverlayFeeds(const std::vector<std::string>& flags, std::vector<Fee
 
 absl::StatusOr<Model> LoadModelInput(const ModelFlags& flags, OpRegistry custom_ops) {
   for (const std::string& path : flags.op_defs) GRAFT_RETURN_IF_ERROR(LoadOpList(path, custom_ops));
-  GRAFT_ASSIGN_OR_RETURN(Module module,
-                         LoadGraphDef(flags.model, {.custom_ops = std::move(custom_ops)}));
-  return Model{std::move(module)};
+  return LoadModel(
+      flags.model,
+      {.tags = flags.tags, .checkpoint = flags.checkpoint, .custom_ops = std::move(custom_ops)});
 }
 
 bool NamesEndpoints(const ModelFlags& flags) {
@@ -49,10 +49,13 @@ bool NamesEndpoints(const ModelFlags& flags) {
          !flags.feeds.empty();
 }
 
-absl::StatusOr<Config> ConfigFor(const ModelFlags& flags, const Model& /*model*/) {
+absl::StatusOr<Config> ConfigFor(const ModelFlags& flags, const Model& model) {
   Config config;
   if (!flags.config.empty()) {
     GRAFT_ASSIGN_OR_RETURN(config, LoadConfig(flags.config));
+  } else if (!flags.signature.empty() || (flags.fetches.empty() && !model.signatures.empty())) {
+    GRAFT_ASSIGN_OR_RETURN(config,
+                           WithContext(SignatureConfig(model, flags.signature), flags.model));
   } else if (flags.fetches.empty()) {
     return AsWrongUsage(
         InvalidArgument("say what to compute with --config, or with --feed and --fetch; `graft "

@@ -1,13 +1,12 @@
 // Loads the model and the config that the command line names.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graft/ir/config.h"
-#include "graft/ir/module.h"
+#include "graft/io/saved_model.h"
+#include "graft/passes/freeze.h"
 
 namespace graft::tool {
 
@@ -22,11 +21,11 @@ struct ModelFlags {
   std::vector<std::string> op_defs;
 };
 
-struct Model {
-  Module module;
-};
-
 absl::StatusOr<Model> LoadModelInput(const ModelFlags& flags, OpRegistry custom_ops = {});
+
+inline ModelState StateOf(const Model& model) {
+  return {model.saved_state, model.init_op, model.restore_op};
+}
 
 // Whether the flags themselves say where to feed and fetch.
 bool NamesEndpoints(const ModelFlags& flags);
