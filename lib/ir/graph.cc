@@ -25,6 +25,21 @@ bool HasControlEdge(const Node& producer, const Node& consumer) {
   return false;
 }
 
+}  // namespace
+
+class Graph::NameIndex {
+ public:
+  const Node* Find(std::string_view name) const {
+    const auto found = nodes_.find(name);
+    return found != nodes_.end() ? *found : nullptr;
+  }
+  // False if the node's name is taken.
+  bool Insert(const Node& node) { return nodes_.insert(&node).second; }
+  void Erase(const Node& node) { nodes_.erase(&node); }
+  void Reserve(size_t count) { nodes_.reserve(count); }
+  int64_t NextSuffix() { return ++last_suffix_; }
+
+ private:
 // Lets a set of nodes be searched by name.
 struct ByName {
   using is_transparent = void;
@@ -41,21 +56,6 @@ struct ByName {
   }
 };
 
-}  // namespace
-
-class Graph::NameIndex {
- public:
-  const Node* Find(std::string_view name) const {
-    const auto found = nodes_.find(name);
-    return found != nodes_.end() ? *found : nullptr;
-  }
-  // False if the node's name is taken.
-  bool Insert(const Node& node) { return nodes_.insert(&node).second; }
-  void Erase(const Node& node) { nodes_.erase(&node); }
-  void Reserve(size_t count) { nodes_.reserve(count); }
-  int64_t NextSuffix() { return ++last_suffix_; }
-
- private:
   absl::flat_hash_set<const Node*, ByName, ByName> nodes_;
   int64_t last_suffix_ = 0;
 };
