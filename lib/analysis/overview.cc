@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "graft/ir/saved_state.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 
@@ -32,8 +33,7 @@ void CountNodes(const Graph& graph, Overview& overview) {
 }
 
 void CountVariable(const Node& node, Overview& overview) {
-  if (node.op() != Op::kVarHandleOp && node.op() != Op::kVariableV2 && node.op() != Op::kVariable)
-    return;
+  if (!IsVariable(node.op())) return;
   const ShapeSpec& shape = node.attr("shape").shape();
   if (!shape.is_static()) return;
   Sizes sizes;

@@ -48,7 +48,7 @@ bool AddsScope(std::string_view longer, std::string_view name) {
 std::string DidYouMean(std::string_view wanted, std::span<const std::string_view> candidates) {
   if (wanted.size() > kLongestComparedName) return "";
   std::string_view nearest;
-  size_t distance_to_beat = std::clamp<size_t>(wanted.size() / 3, 1, 4) + 1;
+  size_t distance_to_beat = std::clamp<size_t>((wanted.size() + 1) / 3, 1, 4) + 1;
   for (const std::string_view candidate : candidates) {
     const size_t distance = AddsScope(candidate, wanted) || AddsScope(wanted, candidate)
                                 ? 1

@@ -4,6 +4,7 @@
 
 #include "graft/ir/builder.h"
 #include "graft/ir/calls.h"
+#include "graft/ir/colocation.h"
 #include "graft/passes/init_graph.h"
 #include "graft/support/status.h"
 #include "passes/init_graph/cut.h"
@@ -24,23 +25,15 @@ bool ContradictsRecordedShape(const Endpoint& feed) {
                              });
 }
 
-// TensorFlow refuses to import recorded shapes that are wrong, or a colocation with no target.
-absl::Status DropStaleHints(Graph& graph, const Node& node, bool shapes_are_stale) {
-  const auto has_no_target = [&](std::string_view group) {
-    constexpr std::string_view kPrefix = "loc:@";
-    return group.starts_with(kPrefix) && graph.Find(group.substr(kPrefix.size())) == nullptr;
-  };
-  const std::span<const std::string> groups = node.attrs().Get("_class").strings();
-  const bool drops_shapes = shapes_are_stale && node.attrs().Find("_output_shapes") != nullptr;
-  if (!drops_shapes && std::ranges::none_of(groups, has_no_target)) return absl::OkStatus();
-
-  AttrList attrs = node.attrs();
-  if (drops_shapes) attrs.Erase("_output_shapes");
-  std::vector<std::string> remaining(groups.begin(), groups.end());
-  std::erase_if(remaining, has_no_target);
-  attrs.Erase("_class");
-  if (!remaining.empty()) attrs.Set("_class", std::move(remaining));
-  return graph.SetAttrs(node, std::move(attrs));
+// TensorFlow refuses to import recorded shapes that are wrong.
+absl::Status DropRecordedShapes(Graph& graph) {
+  for (const Node& node : graph.nodes()) {
+    if (node.attrs().Find("_output_shapes") == nullptr) continue;
+    AttrList attrs = node.attrs();
+    attrs.Erase("_output_shapes");
+    GRAFT_RETURN_IF_ERROR(graph.SetAttrs(node, std::move(attrs)));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -68,8 +61,8 @@ absl::StatusOr<std::vector<std::string>> Prune(Module& module, const Config& con
     graph.SetPinned(placeholder);
     names.emplace_back(placeholder.name());
   }
-  for (const Node& node : graph.nodes())
-    GRAFT_RETURN_IF_ERROR(DropStaleHints(graph, node, shapes_are_stale));
+  if (shapes_are_stale) GRAFT_RETURN_IF_ERROR(DropRecordedShapes(graph));
+  GRAFT_RETURN_IF_ERROR(DropDanglingColocations(graph));
   GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));
   return names;
 }
