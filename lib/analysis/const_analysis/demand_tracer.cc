@@ -57,7 +57,7 @@ absl::StatusOr<std::vector<int>> DemandTracer::ConstInputs(const Node& node) {
   GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
   for (const Graph* body : bodies) GRAFT_RETURN_IF_ERROR(SummariseWithCallees(*body));
   std::vector<Need> needs;
-  GRAFT_RETURN_IF_ERROR(AppendOwnNeeds(node, needs));
+  AppendOwnNeeds(node, needs);
   return SortedIndices(needs);
 }
 
@@ -79,16 +79,17 @@ absl::Status DemandTracer::Summarise(const Graph& graph) {
   Trace trace{.summary = &summary, .id = num_traces_++};
   std::vector<Need> inputs;
   for (const Node& node : graph.nodes()) {
-    if (node.num_inputs() == 0 && !RunsFunctions(node.op())) continue;
     inputs.clear();
-    GRAFT_RETURN_IF_ERROR(AppendOwnNeeds(node, inputs));
+    AppendOwnNeeds(node, inputs);
+    if (inputs.empty()) continue;
     for (const Need& need : inputs) DemandEdge(trace, node.input_edges()[need.index], need.demand);
+    Drain(trace);  // While these nodes are in the cache.
   }
-  Run(std::move(trace));
+  summary.own_needs = std::move(trace.needs);
   return &graph == result_.graph_ ? absl::OkStatus() : FindForwardedResults(summary);
 }
 
-absl::Status DemandTracer::FindForwardedResults(Summary& summary) const {
+absl::Status DemandTracer::FindForwardedResults(Summary& summary) {
   GRAFT_ASSIGN_OR_RETURN(Boundary boundary, FindBoundary(*summary.graph));
   summary.results = std::move(boundary.results);
   summary.result_needs.resize(summary.results.size());
@@ -115,20 +116,18 @@ absl::Status DemandTracer::FindForwardedResults(Summary& summary) const {
   return absl::OkStatus();
 }
 
-absl::Status DemandTracer::FindCallees(const Node& node) {
+// GraphsCalleesFirst() has checked the bodies, and they are summarised already.
+std::span<DemandTracer::Summary* const> DemandTracer::Callees(const Node& node) {
   const auto [entry, is_new] = callees_.try_emplace(&node.operation());
-  if (!is_new) return absl::OkStatus();
-  GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
-  for (const Graph* body : bodies) entry->second.push_back(summary_of_.at(body));
-  return absl::OkStatus();
-}
-
-std::span<DemandTracer::Summary* const> DemandTracer::Callees(const Node& node) const {
-  return callees_.at(&node.operation());
+  if (is_new) {
+    const std::vector<const Graph*> bodies = *CalledBodies(node);
+    for (const Graph* body : bodies) entry->second.push_back(summary_of_.at(body));
+  }
+  return entry->second;
 }
 
 // The input that an output always equals, or kNone. For a While, that makes the variable invariant.
-int DemandTracer::ForwardedInput(Output value) const {
+int DemandTracer::ForwardedInput(Output value) {
   const Node& node = *value.node;
   if (node.op() == Op::kIdentity || node.op() == Op::kIdentityN) return value.port;
   if (!RunsFunctions(node.op())) return kNone;
@@ -147,7 +146,7 @@ int DemandTracer::ForwardedInput(Output value) const {
 }
 
 // The inputs that a node needs whether or not its results are demanded.
-absl::Status DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& inputs) {
+void DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& inputs) {
   const AttrValue* listed = node.attrs().Find(kConstInputsAttr);
   const std::vector<ArgSignature>& arguments = node.signature().inputs;
   for (size_t at = 0; at < arguments.size(); ++at) {
@@ -158,9 +157,8 @@ absl::Status DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& i
     const PortRange range = node.operation().InputRange(static_cast<int>(at));
     for (int i = 0; i < range.count; ++i) inputs.push_back({range.first + i, kNone});
   }
-  if (!RunsFunctions(node.op())) return absl::OkStatus();
+  if (!RunsFunctions(node.op())) return;
 
-  GRAFT_RETURN_IF_ERROR(FindCallees(node));
   for (const Summary* callee : Callees(node)) {
     for (const Need& need : callee->own_needs) {
       if (IsWhile(node.op()) && ForwardedInput(node.output(need.index)) == kNone) {
@@ -171,31 +169,22 @@ absl::Status DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& i
       }
     }
   }
-  return absl::OkStatus();
 }
 
-void DemandTracer::Run(Trace own_trace) {
-  std::vector<Trace> stack;
-  stack.push_back(std::move(own_trace));
-  while (true) {
-    Trace& trace = stack.back();
+void DemandTracer::Drain(Trace& own_trace) {
+  while (!stack_.empty() || own_trace.next < own_trace.queue.size()) {
+    Trace& trace = stack_.empty() ? own_trace : stack_.back();
     if (trace.id == kNone && !Start(trace)) {
-      stack.pop_back();
-    } else if (trace.next < trace.queue.size()) {
-      const int demand = trace.queue[trace.next];
-      const size_t depth = stack.size();
-      AppendMissingTraces(demand, stack);
-      if (stack.size() > depth) continue;
-      ++trace.next;
-      Propagate(trace, demand);
-    } else if (trace.result != kNone) {
+      stack_.pop_back();
+    } else if (trace.next == trace.queue.size()) {
       trace.summary->result_needs[trace.result] = std::move(trace.needs);
-      stack.pop_back();
-    } else {
-      trace.summary->own_needs = std::move(trace.needs);
-      return;
+      stack_.pop_back();
+    } else if (!StackMissingTraces(trace.queue[trace.next])) {
+      Propagate(trace, trace.queue[trace.next++]);
     }
   }
+  own_trace.queue.clear();
+  own_trace.next = 0;
 }
 
 // False if another trace has given the answer while this one waited.
@@ -206,15 +195,18 @@ bool DemandTracer::Start(Trace& trace) {
   return true;
 }
 
-void DemandTracer::AppendMissingTraces(int demand, std::vector<Trace>& stack) const {
+// Whether the demand must wait for the results of some functions to be traced.
+bool DemandTracer::StackMissingTraces(int demand) {
   const Output value = result_.demands_[demand].value();
-  if (!RunsFunctions(value.node->op()) || ForwardedInput(value) != kNone) return;
+  if (!RunsFunctions(value.node->op()) || ForwardedInput(value) != kNone) return false;
+  const size_t depth = stack_.size();
   const std::span<Summary* const> callees = Callees(*value.node);
   for (size_t at = 0; at < callees.size(); ++at) {
     const int result = ResultBehind(value, at);
     if (callees[at]->result_needs[result].has_value()) continue;
-    stack.push_back({.summary = callees[at], .result = result, .cause = demand});
+    stack_.push_back({.summary = callees[at], .result = result, .cause = demand});
   }
+  return stack_.size() > depth;
 }
 
 void DemandTracer::Propagate(Trace& trace, int demand) {

@@ -60,16 +60,15 @@ class DemandTracer {
 
   absl::Status SummariseWithCallees(const Graph& root);
   absl::Status Summarise(const Graph& graph);
-  absl::Status FindForwardedResults(Summary& summary) const;
+  absl::Status FindForwardedResults(Summary& summary);
 
-  absl::Status FindCallees(const Node& node);
-  std::span<Summary* const> Callees(const Node& node) const;
-  int ForwardedInput(Output value) const;
-  absl::Status AppendOwnNeeds(const Node& node, std::vector<Need>& inputs);
+  std::span<Summary* const> Callees(const Node& node);
+  int ForwardedInput(Output value);
+  void AppendOwnNeeds(const Node& node, std::vector<Need>& inputs);
 
-  void Run(Trace own_trace);
+  void Drain(Trace& own_trace);
   bool Start(Trace& trace);
-  void AppendMissingTraces(int demand, std::vector<Trace>& stack) const;
+  bool StackMissingTraces(int demand);
   void Propagate(Trace& trace, int demand);
   void PropagateThroughFunctions(Trace& trace, Output value, int demand);
   void DemandEdge(Trace& trace, const Edge& edge, int cause);
@@ -81,6 +80,7 @@ class DemandTracer {
   absl::flat_hash_map<const Graph*, Summary*> summary_of_;
   absl::flat_hash_map<const Operation*, std::vector<Summary*>> callees_;
   absl::flat_hash_set<std::pair<int, Output>> further_ports_;  // Past port 0, by trace.
+  std::vector<Trace> stack_;  // Of results; each waits for those above it.
   int num_traces_ = 0;
 };
 

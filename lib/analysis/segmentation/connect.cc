@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -35,11 +36,14 @@ class Contractor {
     }
   }
 
-  // Each edge is a pair of clusters. A contraction may unblock an edge, so those are tried again.
+  // Each edge is a pair of clusters. Those that are cheap to search from, and then the short ones,
+  // come first. A contraction may unblock an edge, so those are tried again.
   void Run(std::vector<std::pair<int, int>> edges) {
     std::ranges::sort(edges, {}, [&](std::pair<int, int> edge) {
-      return std::pair(-positions_[first_cluster_ + edge.first],
-                       positions_[first_cluster_ + edge.second]);
+      const int from = first_cluster_ + edge.first;
+      const int to = first_cluster_ + edge.second;
+      return std::tuple(std::min(successors_[from].size(), predecessors_[to].size()),
+                        positions_[to] - positions_[from], -positions_[from]);
     });
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
     const auto contract = [&](std::pair<int, int> edge) {
@@ -62,11 +66,21 @@ class Contractor {
     const int from = Current(first_cluster_ + producer);
     const int to = Current(first_cluster_ + consumer);
     if (from == to) return true;
+    std::vector<int> earlier;
     std::vector<int> later;
-    if (FindsDetour(from, to, successors_, later) || !clusters_.Union(producer, consumer)) {
-      return false;
+    const auto search = [&](bool forwards) {
+      return forwards ? FindsDetour(from, to, successors_, later)
+                      : FindsDetour(to, from, predecessors_, earlier);
+    };
+    const bool forwards = successors_[from].size() <= predecessors_[to].size();
+    if (search(forwards) || !clusters_.Union(producer, consumer)) return false;
+
+    // If nothing is in the way, one end can simply move to the other.
+    int position = positions_[forwards ? to : from];
+    if (!earlier.empty() || !later.empty()) {
+      search(!forwards);
+      position = MakeRoom(from, to, earlier, later);
     }
-    const int position = later.empty() ? positions_[to] : MakeRoom(from, to, later);
     const int merged = Current(from);
     positions_[merged] = position;
     Concatenate(successors_[merged == from ? to : from], successors_[merged]);
@@ -95,9 +109,7 @@ class Contractor {
   }
 
   // Moves what leads to `to` before what follows from `from`; returns a free position between.
-  int MakeRoom(int from, int to, std::vector<int>& later) {
-    std::vector<int> earlier;
-    FindsDetour(to, from, predecessors_, earlier);
+  int MakeRoom(int from, int to, std::vector<int>& earlier, std::vector<int>& later) {
     std::vector<int> pool = {positions_[from], positions_[to]};
     for (std::vector<int>* side : {&earlier, &later}) {
       std::ranges::sort(*side, {}, [&](int vertex) { return positions_[vertex]; });
@@ -125,42 +137,53 @@ class Contractor {
   int64_t budget_;
 };
 
-}  // namespace
-
-// Parts that only data edges connect could wait for each other through control edges. So there, a
-// control edge within a cluster starts a new level, and each part keeps to one level.
-void SplitIntoConnectedParts(std::span<const Node* const> order, const Candidates& candidates,
-                             ConnectedBy connected_by, Partition& partition) {
-  const int id_limit = static_cast<int>(partition.homes.size());
-  const int step = connected_by == ConnectedBy::kDataEdges ? 1 : 0;
-  UnionFind<> parts(id_limit);
-  std::vector<int> levels(id_limit, 0);
-  std::vector<NodeId> members;
-  for (const Node* node : order) {
-    const int home = partition.HomeOf(*node);
-    if (home == kNone || !candidates.contains(*node)) continue;
-    members.push_back(node->id());
-    int& level = levels[node->id()];
-    const auto follow = [&](const Node& producer, int distance) {
-      if (partition.HomeOf(producer) == home) {
-        level = std::max(level, levels[producer.id()] + distance);
-      }
-    };
-    for (const Edge& edge : node->input_edges()) follow(edge.producer(), 0);
-    for (const ControlEdge& edge : node->control_inputs()) follow(edge.producer(), step);
-    ForEachProducer(*node, [&](const Node& producer) {
-      if (partition.HomeOf(producer) == home && levels[producer.id()] == level) {
-        parts.Union(producer.id(), node->id());
-      }
-    });
-  }
-
-  std::vector<int> cluster_of_part(id_limit, kNone);
-  for (const NodeId id : members) {
+// Gives each set of `parts` a new cluster.
+void Rehouse(UnionFind<>& parts, const Candidates& candidates, Partition& partition) {
+  std::vector<int> cluster_of_part(partition.homes.size(), kNone);
+  for (int id = 0; std::cmp_less(id, partition.homes.size()); ++id) {
+    if (partition.homes[id] == kNone || candidates.KindOf(id) == kNone) continue;
     int& cluster = cluster_of_part[parts.Find(id)];
     if (cluster == kNone) cluster = partition.num_clusters++;
     partition.homes[id] = cluster;
   }
+}
+
+}  // namespace
+
+void SplitIntoParts(const Dependencies& dependencies, const Candidates& candidates,
+                    Partition& partition) {
+  const int id_limit = static_cast<int>(partition.homes.size());
+  UnionFind<> parts(id_limit);
+  for (int id = 0; id < id_limit; ++id) {
+    const int home = partition.homes[id];
+    if (home == kNone) continue;
+    dependencies.ForEachPredecessor(id, [&](int other) {
+      if (other < id_limit && partition.homes[other] == home) parts.Union(other, id);
+    });
+  }
+  Rehouse(parts, candidates, partition);
+}
+
+// A control edge within a cluster starts a new level, and each part keeps to one level.
+void SplitIntoDataParts(std::span<const Node* const> order, const Candidates& candidates,
+                        Partition& partition) {
+  UnionFind<> parts(static_cast<int>(partition.homes.size()));
+  std::vector<int> levels(partition.homes.size(), 0);
+  for (const Node* node : order) {
+    if (!candidates.contains(*node)) continue;
+    const auto level_of = [&](const Node& producer) {
+      return partition.HomeOf(producer) == partition.HomeOf(*node) ? levels[producer.id()] : kNone;
+    };
+    int& level = levels[node->id()];
+    for (const ControlEdge& edge : node->control_inputs()) {
+      level = std::max(level, level_of(edge.producer()) + 1);
+    }
+    for (const Edge& edge : node->input_edges()) level = std::max(level, level_of(edge.producer()));
+    for (const Edge& edge : node->input_edges()) {
+      if (level_of(edge.producer()) == level) parts.Union(edge.producer().id(), node->id());
+    }
+  }
+  Rehouse(parts, candidates, partition);
 }
 
 void JoinNeighbours(const Graph& graph, const Dependencies& dependencies,

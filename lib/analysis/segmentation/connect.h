@@ -8,11 +8,14 @@
 
 namespace graft::segmentation {
 
-enum class ConnectedBy { kDataEdges, kAnyEdges };
-
-// Splits each cluster into connected parts. `order` is topological. Nearly linear.
-void SplitIntoConnectedParts(std::span<const Node* const> order, const Candidates& candidates,
-                             ConnectedBy connected_by, Partition& partition);
+// Splits each cluster into the parts that its edges connect. `dependencies` must not have the
+// candidates contracted. Nearly linear.
+void SplitIntoParts(const Dependencies& dependencies, const Candidates& candidates,
+                    Partition& partition);
+// The same by data edges alone, and further where parts would wait for each other. `order` is
+// topological.
+void SplitIntoDataParts(std::span<const Node* const> order, const Candidates& candidates,
+                        Partition& partition);
 
 // Joins clusters across data edges wherever no other path leads from one to the other, within a
 // budget that is linear in the graph. `dependencies` describes `partition` as it is on entry.

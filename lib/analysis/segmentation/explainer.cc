@@ -80,7 +80,7 @@ std::string DescribeConflict(Obstacle obstacle, const ClusterProperties& a,
     case Obstacle::kGroup:
       return Cat("they are in the groups ", a.group, " and ", b.group);
     case Obstacle::kDevice:
-      return Cat("they are placed on '", a.device, "' and '", b.device, "'");
+      return Cat("they are placed on '", *a.device, "' and '", *b.device, "'");
     default:
       return Cat("their batch sizes are ", DescribeBatch(a), " and ", DescribeBatch(b));
   }

@@ -1,6 +1,7 @@
 // What the steps of segmentation hand to one another. The tables are by node id.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,6 +21,8 @@ struct Partition {
   int num_clusters = 0;
 };
 
+enum class Role : uint8_t { kForwards, kConstant, kComputes };
+
 // The nodes that one backend may take. Those with equal properties are of one kind.
 struct Candidates {
   bool contains(const Node& node) const { return kind_of[node.id()] != kNone; }
@@ -27,7 +30,8 @@ struct Candidates {
   int KindOf(size_t vertex) const { return vertex < kind_of.size() ? kind_of[vertex] : kNone; }
 
   std::vector<int> kind_of;
-  std::vector<ClusterProperties> kinds;
+  std::vector<Role> roles;  // kForwards for the nodes that were refused.
+  std::vector<ClusterProperties> kinds = {};
 };
 
 // Why one backend did not take a node.

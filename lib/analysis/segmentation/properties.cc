@@ -41,24 +41,32 @@ bool ParseField(std::string_view field, Device& device) {
 }
 
 bool Differ(const Device& a, const Device& b) {
-  if (a.malformed != b.malformed && !ToString(a).empty() && !ToString(b).empty()) return true;
+  if (a.malformed != b.malformed) return true;
   return std::ranges::any_of(kDeviceFields, [&](auto field) {
     return !(a.*field).empty() && !(b.*field).empty() && a.*field != b.*field;
   });
 }
 
+std::shared_ptr<const Device> Combine(Device a, const Device& b) {
+  for (const auto field : kDeviceFields) {
+    if ((a.*field).empty()) a.*field = b.*field;
+  }
+  return std::make_shared<Device>(a);
+}
+
 }  // namespace
 
-Device ParseDevice(std::string_view name) {
+std::shared_ptr<const Device> ParseDevice(std::string_view name) {
+  if (name.empty()) return nullptr;
   Device device;
-  if (name.empty()) return device;
   for (const absl::string_view field : absl::StrSplit(ToAbsl(name), '/', absl::SkipEmpty())) {
-    if (!ParseField(ToStd(field), device)) return {.malformed = name};
+    if (!ParseField(ToStd(field), device))
+      return std::make_shared<Device>(Device{.malformed = name});
   }
   for (const auto field : kDeviceFields) {
     if (device.*field == "*") device.*field = {};
   }
-  return device;
+  return std::make_shared<Device>(device);
 }
 
 std::string ToString(const Device& device) {
@@ -75,7 +83,7 @@ std::string ToString(const Device& device) {
 Obstacle Conflict(const ClusterProperties& a, const ClusterProperties& b) {
   if (a.context != b.context) return Obstacle::kContext;
   if (a.group != b.group) return Obstacle::kGroup;
-  if (Differ(a.device, b.device)) return Obstacle::kDevice;
+  if (a.device && b.device && Differ(*a.device, *b.device)) return Obstacle::kDevice;
   if (a.batch_size && b.batch_size && !ProvablyEqual(*a.batch_size, *b.batch_size)) {
     return Obstacle::kBatch;
   }
@@ -88,9 +96,7 @@ Obstacle Conflict(const ClusterProperties& a, const ClusterProperties& b) {
 std::optional<ClusterProperties> Merge(const ClusterProperties& a, const ClusterProperties& b) {
   if (Conflict(a, b) != Obstacle::kNone) return std::nullopt;
   ClusterProperties merged = a;
-  for (const auto field : kDeviceFields) {
-    if ((a.device.*field).empty()) merged.device.*field = b.device.*field;
-  }
+  if (b.device) merged.device = a.device ? Combine(*a.device, *b.device) : b.device;
   if (!a.batch_size) merged.batch_size = b.batch_size;
   if (!a.max_batch_size) merged.max_batch_size = b.max_batch_size;
   return merged;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,8 +23,8 @@ struct Device {
   std::string_view malformed;  // The whole name, if it is not of that form.
 };
 
-// The result holds views of `name`. "/gpu:0" is the old spelling of "/device:GPU:0".
-Device ParseDevice(std::string_view name);
+// Null if `name` is empty; else it holds views of `name`. "/gpu:0" means "/device:GPU:0".
+std::shared_ptr<const Device> ParseDevice(std::string_view name);
 std::string ToString(const Device& device);
 
 struct ClusterProperties {
@@ -31,7 +32,7 @@ struct ClusterProperties {
   ContextId context = kRootContext;
   int group = 0;
   // These must be equal where both are given.
-  Device device = {};
+  std::shared_ptr<const Device> device = {};
   std::optional<Dim> batch_size = {};
   std::optional<int64_t> max_batch_size = {};
 };

@@ -30,9 +30,8 @@ struct Part {
 
 class Rescue {
  public:
-  Rescue(const Graph& graph, const Candidates& candidates, const Partition& clusters,
-         int minimum_size)
-      : sizes_(MeasureClusters(graph, clusters)),
+  Rescue(const Candidates& candidates, const Partition& clusters, int minimum_size)
+      : sizes_(MeasureClusters(clusters, candidates)),
         properties_(PropertiesOfClusters(clusters, candidates)),
         minimum_size_(minimum_size) {}
 
@@ -96,12 +95,13 @@ class Rescue {
 };
 
 // Fills in where each part is and how far back it could go.
-void LocateParts(const Dependencies& dependencies, const Candidates& candidates,
-                 const Partition& clusters, const Partition& pieces, std::vector<Part>& parts) {
+void LocateParts(const Dependencies& dependencies, std::span<const int> order,
+                 const Candidates& candidates, const Partition& clusters, const Partition& pieces,
+                 std::vector<Part>& parts) {
   const int first_cluster = clusters.num_clusters - 1;
   // For a vertex outside the clusters, the first cluster that could run after it.
   std::vector<int> first_after(dependencies.size(), first_cluster);
-  for (const int vertex : dependencies.Order()) {
+  for (const int vertex : order) {
     const bool is_member = candidates.KindOf(vertex) != kNone;
     if (!is_member) {
       dependencies.ForEachPredecessor(vertex, [&](int other) {
@@ -126,20 +126,19 @@ void LocateParts(const Dependencies& dependencies, const Candidates& candidates,
 
 }  // namespace
 
-void RescueSmallClusters(const Graph& graph, std::span<const Node* const> order,
-                         const Dependencies& dependencies, const Candidates& candidates,
-                         int minimum_size, Partition& partition) {
+void RescueSmallClusters(const Dependencies& dependencies, std::span<const int> order,
+                         const Candidates& candidates, int minimum_size, Partition& partition) {
   Partition pieces = partition;
-  SplitIntoConnectedParts(order, candidates, ConnectedBy::kAnyEdges, pieces);
-  const std::vector<ClusterSize> sizes = MeasureClusters(graph, pieces);
+  SplitIntoParts(dependencies, candidates, pieces);
+  const std::vector<ClusterSize> sizes = MeasureClusters(pieces, candidates);
   const std::vector<ClusterProperties> properties = PropertiesOfClusters(pieces, candidates);
   std::vector<Part> parts;
   parts.reserve(sizes.size());
   for (size_t at = 0; at < sizes.size(); ++at) parts.push_back({sizes[at], properties[at]});
-  LocateParts(dependencies, candidates, partition, pieces, parts);
+  LocateParts(dependencies, order, candidates, partition, pieces, parts);
 
-  Rescue(graph, candidates, partition, minimum_size).Run(parts);
-  for (NodeId id = 0; id < graph.id_limit(); ++id) {
+  Rescue(candidates, partition, minimum_size).Run(parts);
+  for (size_t id = 0; id < partition.homes.size(); ++id) {
     if (candidates.KindOf(id) != kNone) partition.homes[id] = parts[pieces.homes[id]].home;
   }
 }

@@ -8,9 +8,8 @@
 namespace graft::segmentation {
 
 // Saves nodes that a sweep left in clusters below `minimum_size`. `dependencies` is what the sweep
-// was given, and `order` is topological. Nearly linear.
-void RescueSmallClusters(const Graph& graph, std::span<const Node* const> order,
-                         const Dependencies& dependencies, const Candidates& candidates,
-                         int minimum_size, Partition& partition);
+// was given, and `order` what it returned. Nearly linear.
+void RescueSmallClusters(const Dependencies& dependencies, std::span<const int> order,
+                         const Candidates& candidates, int minimum_size, Partition& partition);
 
 }  // namespace graft::segmentation

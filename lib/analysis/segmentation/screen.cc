@@ -50,9 +50,14 @@ class KindTable {
 // These run on dead inputs or move values between frames, which only the executor can do.
 bool BelongsToExecutor(Op op) { return IsV1ControlFlow(op) || op == Op::kControlTrigger; }
 
-bool IsOfType(const Device& device, std::string_view wanted) {
-  return wanted.empty() || device.type.empty() ||
-         absl::EqualsIgnoreCase(ToAbsl(device.type), ToAbsl(wanted));
+bool IsOfType(const Device* device, std::string_view wanted) {
+  return wanted.empty() || device == nullptr || device->type.empty() ||
+         absl::EqualsIgnoreCase(ToAbsl(device->type), ToAbsl(wanted));
+}
+
+Role RoleOf(Op op) {
+  if (op == Op::kIdentity || op == Op::kSnapshot || op == Op::kStopGradient) return Role::kForwards;
+  return op == Op::kConst ? Role::kConstant : Role::kComputes;
 }
 
 bool IsReadByCandidate(const Node& constant, const Candidates& candidates) {
@@ -86,10 +91,11 @@ class NodeScreen {
     properties_.context = contexts_.of(node);
     properties_.group = options_.group ? options_.group(node) : 0;
     const int kind = kinds_.KindOf(properties_, node.device());
-    if (!IsOfType(candidates_.kinds[kind].device, options_.device_type)) {
+    if (!IsOfType(candidates_.kinds[kind].device.get(), options_.device_type)) {
       return refusals_.Add(node, Obstacle::kDeviceType);
     }
     candidates_.kind_of[node.id()] = kind;
+    candidates_.roles[node.id()] = RoleOf(node.op());
   }
 
  private:
@@ -113,7 +119,8 @@ Candidates Screen(const Graph& graph, const SegmentOptions& options,
     if (node != nullptr && is_open(*node)) refusals.Add(*node, Obstacle::kExcluded);
   }
 
-  Candidates candidates{.kind_of = std::vector<int>(graph.id_limit(), kNone)};
+  Candidates candidates{.kind_of = std::vector<int>(graph.id_limit(), kNone),
+                        .roles = std::vector<Role>(graph.id_limit())};
   NodeScreen screen(options, contexts, candidates, refusals);
   std::vector<const Node*> constants;
   for (const Node& node : graph.nodes()) {

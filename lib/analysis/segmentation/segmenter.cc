@@ -25,7 +25,6 @@ namespace {
 using segmentation::Candidates;
 using segmentation::ClusterProperties;
 using segmentation::ClusterSize;
-using segmentation::ConnectedBy;
 using segmentation::Dependencies;
 using segmentation::kNone;
 using segmentation::Partition;
@@ -87,15 +86,9 @@ class Segmenter {
     const Candidates candidates =
         Screen(graph_, options, findings_->contexts, partition_, refusals);
     const int first_cluster = partition_.num_clusters;
-    std::vector<ClusterSize> sizes = FormClusters(options, candidates);
-    if (options.accepts_input || options.accepts_output) {
-      Trim(graph_, options, candidates, partition_, refusals);
-      if (options.keep_connected) {
-        SplitIntoConnectedParts(order_, candidates, ConnectedBy::kAnyEdges, partition_);
-      }
-      sizes = MeasureClusters(graph_, partition_);
-    }
+    FormClusters(options, candidates, refusals);
 
+    const std::vector<ClusterSize> sizes = MeasureClusters(partition_, candidates);
     const std::vector<ClusterProperties> properties = PropertiesOfClusters(partition_, candidates);
     const int backend = static_cast<int>(findings_->backends.size());
     for (const int cluster :
@@ -109,24 +102,28 @@ class Segmenter {
                                    .refusals = std::move(refusals)});
   }
 
-  std::vector<ClusterSize> FormClusters(const SegmentOptions& options,
-                                        const Candidates& candidates) {
+  void FormClusters(const SegmentOptions& options, const Candidates& candidates,
+                    Refusals& refusals) {
     const int first_cluster = partition_.num_clusters;
     const Dependencies dependencies = CurrentDependencies();
-    SweepIntoClusters(dependencies, candidates, partition_);
+    const std::vector<int> schedule = SweepIntoClusters(dependencies, candidates, partition_);
     if (options.keep_connected) {
-      SplitIntoConnectedParts(order_, candidates, ConnectedBy::kDataEdges, partition_);
+      SplitIntoDataParts(order_, candidates, partition_);
       JoinNeighbours(graph_, CurrentDependencies(), candidates, partition_);
-    } else {
-      std::vector<ClusterSize> sizes = MeasureClusters(graph_, partition_);
-      const auto is_large = [&](ClusterSize size) {
-        return size.Reaches(options.minimum_segment_size);
-      };
-      if (std::all_of(sizes.begin() + first_cluster, sizes.end(), is_large)) return sizes;
-      RescueSmallClusters(graph_, order_, dependencies, candidates, options.minimum_segment_size,
+    } else if (HasSmallCluster(first_cluster, candidates, options.minimum_segment_size)) {
+      RescueSmallClusters(dependencies, schedule, candidates, options.minimum_segment_size,
                           partition_);
     }
-    return MeasureClusters(graph_, partition_);
+    if (options.accepts_input || options.accepts_output) {
+      Trim(graph_, options, candidates, partition_, refusals);
+      if (options.keep_connected) SplitIntoParts(dependencies, candidates, partition_);
+    }
+  }
+
+  bool HasSmallCluster(int first, const Candidates& candidates, int minimum_size) const {
+    const std::vector<ClusterSize> sizes = MeasureClusters(partition_, candidates);
+    return std::any_of(sizes.begin() + first, sizes.end(),
+                       [&](ClusterSize size) { return !size.Reaches(minimum_size); });
   }
 
   void SortKeptClusters() {
@@ -169,7 +166,7 @@ class Segmenter {
     segment.backend_ = kept.backend;
     segment.backend_name_ = options.backend;
     if (options.shapes != nullptr) segment.shapes_ = *options.shapes;
-    segment.device_ = ToString(kept.properties.device);
+    if (kept.properties.device) segment.device_ = ToString(*kept.properties.device);
     segment.batch_size_ = kept.properties.batch_size;
     segment.max_batch_size_ = kept.properties.max_batch_size;
     if (options.use_implicit_batch && !segment.max_batch_size_) {

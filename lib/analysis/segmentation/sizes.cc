@@ -6,16 +6,13 @@
 
 namespace graft::segmentation {
 
-std::vector<ClusterSize> MeasureClusters(const Graph& graph, const Partition& partition) {
+std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candidates& candidates) {
   std::vector<ClusterSize> sizes(partition.num_clusters);
-  for (const Node& node : graph.nodes()) {
-    const int home = partition.HomeOf(node);
-    const Op op = node.op();
-    if (home == kNone || op == Op::kIdentity || op == Op::kSnapshot || op == Op::kStopGradient) {
-      continue;
-    }
+  for (size_t id = 0; id < partition.homes.size(); ++id) {
+    const int home = partition.homes[id];
+    if (home == kNone || candidates.roles[id] == Role::kForwards) continue;
     ++sizes[home].nodes;
-    if (op == Op::kConst) ++sizes[home].constants;
+    if (candidates.roles[id] == Role::kConstant) ++sizes[home].constants;
   }
   return sizes;
 }

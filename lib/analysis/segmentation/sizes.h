@@ -21,7 +21,8 @@ struct ClusterSize {
   int constants = 0;
 };
 
-std::vector<ClusterSize> MeasureClusters(const Graph& graph, const Partition& partition);
+// Counts only candidates.
+std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candidates& candidates);
 
 // Dissolves the clusters from `first` on that are too small or past the cap. Returns the others,
 // the last first.

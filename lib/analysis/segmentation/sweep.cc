@@ -33,7 +33,8 @@ class Sweep {
     if (kinds_.size() > 1) CountClustersAhead();
   }
 
-  void Run() {
+  std::vector<int> Run() && {
+    schedule_.reserve(dependencies_.size());
     for (int vertex = 0; vertex < dependencies_.size(); ++vertex) {
       if (unscheduled_successors_[vertex] == 0) MakeReady(vertex);
     }
@@ -45,6 +46,8 @@ class Sweep {
       FillCluster(kind);
       Schedule(ready_others_);
     }
+    std::ranges::reverse(schedule_);
+    return std::move(schedule_);
   }
 
  private:
@@ -81,6 +84,7 @@ class Sweep {
     while (!ready.empty()) {
       const int vertex = ready.back();
       ready.pop_back();
+      schedule_.push_back(vertex);
       dependencies_.ForEachPredecessor(vertex, [&](int predecessor) {
         if (--unscheduled_successors_[predecessor] == 0) MakeReady(predecessor);
       });
@@ -167,6 +171,7 @@ class Sweep {
 
   std::vector<int> unscheduled_successors_;  // By vertex.
   std::vector<int> clusters_ahead_;          // By vertex; empty if there is nothing to choose.
+  std::vector<int> schedule_;
   std::vector<int> ready_others_;
   std::vector<int> ready_members_;
 
@@ -181,9 +186,9 @@ class Sweep {
 
 }  // namespace
 
-void SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
-                       Partition& partition) {
-  Sweep(dependencies, candidates, partition).Run();
+std::vector<int> SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
+                                   Partition& partition) {
+  return Sweep(dependencies, candidates, partition).Run();
 }
 
 }  // namespace graft::segmentation

@@ -10,38 +10,17 @@
 #include "absl/container/flat_hash_set.h"
 #include "graft/ir/builder.h"
 #include "graft/ir/calls.h"
+#include "graft/ir/colocation.h"
 #include "graft/support/status.h"
 #include "passes/encapsulate/audiences.h"
 
 namespace graft::encapsulation {
 namespace {
 
-constexpr std::string_view kColocationAttr = "_class";
-constexpr std::string_view kColocationPrefix = "loc:@";
-
 // Such a constant is copied and never returned: whoever else reads it keeps the original.
 bool IsFreeConstant(const Node& node) {
   return node.op() == Op::kConst && !node.has_control_edges() && !node.is_pinned() &&
          !node.is_control_result();
-}
-
-// Drops a node's wishes to be placed with nodes that its graph lacks, which TensorFlow refuses.
-absl::Status DropDanglingColocations(Graph& graph) {
-  for (const Node& node : graph.nodes()) {
-    const AttrValue* colocations = node.attrs().Find(kColocationAttr);
-    if (colocations == nullptr) continue;
-    std::vector<std::string> kept(colocations->strings().begin(), colocations->strings().end());
-    const auto dangles = [&](std::string_view entry) {
-      return entry.starts_with(kColocationPrefix) &&
-             graph.Find(entry.substr(kColocationPrefix.size())) == nullptr;
-    };
-    if (std::erase_if(kept, dangles) == 0) continue;
-    AttrList attrs = node.attrs();
-    attrs.Erase(kColocationAttr);
-    if (!kept.empty()) attrs.Set(kColocationAttr, std::move(kept));
-    GRAFT_RETURN_IF_ERROR(graph.SetAttrs(node, std::move(attrs)));
-  }
-  return absl::OkStatus();
 }
 
 std::vector<DataType> TypesOf(std::span<const SegmentValue> values) {
