@@ -40,7 +40,10 @@ absl::StatusOr<MapEntry> ReadMapEntry(std::string_view encoding) {
   FieldReader fields(encoding);
   while (fields.Next()) {
     if (fields.tag() == BytesTag(1)) entry.key = fields.bytes();
-    if (fields.tag() == BytesTag(2)) entry.value = fields.bytes();
+    if (fields.tag() != BytesTag(2)) continue;
+    // Protobuf would merge the two, but nothing writes them.
+    if (!entry.value.empty()) return absl::DataLossError("an entry of a map has two values");
+    entry.value = fields.bytes();
   }
   if (!fields.ok()) return fields.status();
   return entry;

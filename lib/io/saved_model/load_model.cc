@@ -31,6 +31,11 @@ std::string FolderOf(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
 }
 
+std::string DefaultCheckpoint(fs::path file, io::ModelFormat format) {
+  if (format == io::ModelFormat::kSavedModel) return FolderOf(file) + "/variables/variables";
+  return file.replace_extension();
+}
+
 absl::StatusOr<Model> Parse(const SharedBytes& file, io::ModelFormat format,
                             const std::string& path, const ModelOptions& options) {
   if (format == io::ModelFormat::kGraphDef) {
@@ -104,16 +109,13 @@ absl::StatusOr<Model> LoadModel(const std::string& path, const ModelOptions& opt
   const io::ModelFormat format = io::DetectModelFormat(file.bytes);
   GRAFT_ASSIGN_OR_RETURN(Model model,
                          WithContext(Parse(file, format, file_path, options), file_path));
-  if (options.checkpoint.empty() && model.restore_op.empty()) return model;
+  const bool is_named = !options.checkpoint.empty();
+  if (!is_named && format == io::ModelFormat::kGraphDef) return model;
 
-  std::string prefix = options.checkpoint;
-  if (prefix.empty()) {
-    prefix = format == io::ModelFormat::kSavedModel
-                 ? FolderOf(file_path) + "/variables/variables"
-                 : fs::path(file_path).replace_extension().string();
-  }
-  const absl::StatusOr<Checkpoint> checkpoint = Checkpoint::Open(prefix);
-  if (!options.checkpoint.empty()) GRAFT_RETURN_IF_ERROR(checkpoint.status());
+  const absl::StatusOr<Checkpoint> checkpoint =
+      Checkpoint::Open(is_named ? options.checkpoint : DefaultCheckpoint(file_path, format));
+  if (!checkpoint.ok() && is_named) return checkpoint.status();
+  if (!checkpoint.ok() && model.restore_op.empty()) return model;
   GRAFT_RETURN_IF_ERROR(WithContext(AddSavedState(checkpoint, model), file_path));
   return model;
 }
