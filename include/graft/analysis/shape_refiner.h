@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -58,7 +59,8 @@ struct ShapeRefinerOptions {
 
 // Shape inference a node at a time, for a graph that is being built or edited. What an op requires
 // of its operands shows only in its own results, so an edit cannot leave a stale conclusion
-// upstream. The graph must outlive the refiner. A call that fails changes nothing.
+// upstream. The graph must outlive the refiner, and functions that it has seen must not be edited.
+// A call that fails changes nothing.
 class ShapeRefiner {
  public:
   // The shapes around one node.
@@ -81,6 +83,8 @@ class ShapeRefiner {
   // Infers an added node again, after an edit to it or to its inputs, and then whichever added
   // nodes that affects. Returns whether anything changed.
   absl::StatusOr<bool> UpdateNode(const Node& node);
+  // The same for edits that only make sense together.
+  absl::StatusOr<bool> UpdateNodes(std::span<const Node* const> nodes);
 
   // Null if the node has not been added.
   std::optional<Context> GetContext(const Node& node) const;

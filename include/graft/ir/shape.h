@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "graft/ir/data_type.h"
 #include "graft/ir/dim.h"
 #include "graft/ir/shape_spec.h"
@@ -75,6 +76,20 @@ struct HeldTensor {
 
   DataType dtype = DataType::kUnknown;
   Shape shape = {};
+};
+
+// What a resource or variant holds.
+struct Handle {
+  bool operator==(const Handle&) const = default;
+
+  // A variable's value, a queue's components, or what describes every element of a list.
+  absl::InlinedVector<HeldTensor, 1> tensors = {};
+
+  // The rest is for lists and TensorArrays.
+  Dim length = {};
+  Shape declared = {};        // What it requires of its elements.
+  bool is_unwritten = false;  // It is known that no element has been set.
+  bool may_have_gaps = true;  // Some element may not have been set.
 };
 
 }  // namespace graft

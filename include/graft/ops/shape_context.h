@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/inlined_vector.h"
 #include "graft/ir/node.h"
 #include "graft/ir/shape_spec.h"
 #include "graft/ops/dims.h"
@@ -18,20 +17,6 @@ namespace internal {
 struct Facts;
 struct NodeInference;
 }  // namespace internal
-
-// What a resource or variant holds.
-struct Handle {
-  bool operator==(const Handle&) const = default;
-
-  // A variable's value, a queue's components, or what describes every element of a list.
-  absl::InlinedVector<HeldTensor, 1> tensors = {};
-
-  // The rest is for lists and TensorArrays.
-  Dim length = {};
-  Shape declared = {};        // What it requires of its elements.
-  bool is_unwritten = false;  // It is known that no element has been set.
-  bool may_have_gaps = true;  // Some element may not have been set.
-};
 
 // One node, as its shape function sees it.
 //
@@ -125,11 +110,11 @@ class ShapeContext {
 
   // A new symbol, for a size that depends on the data and appears more than once.
   Dim NewSize();
-  // Fails on a negative size.
+  // Fails on a negative size. A shape of unknown rank says nothing here; see CopyShape().
   void SetOutput(int port, const Dims& shape);
   void SetAllOutputs(const Dims& shape);
   Dims OutputShape(int port) const;  // As it was set.
-  // The output has the input's shape. Quicker than SetOutput(port, Input(index)).
+  // The output has the input's shape, even if its rank is unknown.
   void CopyShape(int index, int port);
   // The output is the input: it has its shape, value and handle.
   void Forward(int index, int port);
@@ -145,6 +130,7 @@ class ShapeContext {
   const internal::Facts& InputFacts(int index) const;
   internal::Facts* OutputFacts(int port) const;
   void SetError(std::string message);
+  bool MayLearn();
 
   const Node& node_;
   internal::NodeInference& inference_;

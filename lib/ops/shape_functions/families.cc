@@ -7,14 +7,14 @@ namespace shape_functions {
 
 std::span<const ShapeFamily> AllFamilies() {
   static const ShapeFamily kFamilies[] = {
-      ArrayShapes(),         ConvolutionShapes(), ElementwiseShapes(), ForwardingShapes(),
-      GatherScatterShapes(), ImageShapes(),       IoShapes(),          LayoutShapes(),
-      LinearAlgebraShapes(), ListShapes(),        LookupShapes(),      MatMulShapes(),
-      NeuralNetShapes(),     ParsingShapes(),     PoolingShapes(),     QuantizationShapes(),
-      QueueShapes(),         RaggedShapes(),      RandomShapes(),      RecurrentShapes(),
-      ReductionShapes(),     RuntimeShapes(),     SegmentShapes(),     SignalShapes(),
-      SlicingShapes(),       SparseShapes(),      StringShapes(),      TensorArrayShapes(),
-      VariableShapes(),      XlaShapes(),
+      ArrayShapes(),         ConvolutionShapes(),   ElementwiseShapes(), ForwardingShapes(),
+      GatherScatterShapes(), ImageShapes(),         IndexShapes(),       IoShapes(),
+      LayoutShapes(),        LinearAlgebraShapes(), ListShapes(),        LookupShapes(),
+      MatMulShapes(),        NeuralNetShapes(),     ParsingShapes(),     PoolingShapes(),
+      QuantizationShapes(),  QueueShapes(),         RaggedShapes(),      RandomShapes(),
+      RecurrentShapes(),     ReductionShapes(),     RuntimeShapes(),     SegmentShapes(),
+      SignalShapes(),        SlicingShapes(),       SparseShapes(),      StringShapes(),
+      TensorArrayShapes(),   VariableShapes(),      XlaShapes(),
   };
   return kFamilies;
 }

@@ -13,6 +13,7 @@ ShapeFamily ElementwiseShapes();
 ShapeFamily ForwardingShapes();
 ShapeFamily GatherScatterShapes();
 ShapeFamily ImageShapes();
+ShapeFamily IndexShapes();
 ShapeFamily IoShapes();
 ShapeFamily LayoutShapes();
 ShapeFamily LinearAlgebraShapes();

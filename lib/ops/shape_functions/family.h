@@ -1,11 +1,11 @@
 // How a file lists the shape functions of one family of ops, as constant data:
 //
-//   constexpr ShapeRow kRows[] = {
+//   constexpr ShapeRow kElementwiseRows[] = {
 //       {{Op::kAbs, Op::kNeg}, Unchanged},
 //       {{Op::kCross}, "[b..., 3], [b..., 3] -> [b..., 3]"},
 //   };
 //   }  // namespace
-//   ShapeFamily ElementwiseShapes() { return kRows; }
+//   ShapeFamily ElementwiseShapes() { return kElementwiseRows; }
 #pragma once
 
 #include <initializer_list>

@@ -1,0 +1,131 @@
+#include "analysis/shape_refiner/call_summaries.h"
+
+#include "graft/ir/calls.h"
+#include "ops/shape_functions/context/algebra.h"
+
+namespace graft::internal {
+namespace {
+
+// These keep calls whose arguments differ every time from costing as much as inlining would.
+constexpr int kMaxSummariesAtEachDetail = 256;
+constexpr size_t kMaxRepeatedNodes = size_t{1} << 21;
+
+SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : SymbolKind::kValue; }
+
+}  // namespace
+
+// Rewrites arguments in terms of parameters, and notes what each stands for.
+class CallSummaries::Canonicalizer {
+ public:
+  Canonicalizer(CallSummaries& summaries, Detail detail)
+      : summaries_(summaries), pool_(summaries.pool_), detail_(detail) {}
+
+  Facts Rewrite(const Facts& facts) {
+    if (detail_ == Detail::kNothing) return {};
+    const auto parameter = [this](Dim dim) { return ParameterFor(dim); };
+    if (detail_ == Detail::kAll) {
+      return pool_.Map(facts, [&](Dim dim) { return ReplaceAtoms(dim, parameter); });
+    }
+    Facts vague = pool_.Map({.shape = facts.shape, .handle = facts.handle}, parameter);
+    Dims shape = vague.shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (shape[axis].is_constant()) shape.Set(axis, ParameterFor(shape[axis]));
+    }
+    if (shape.has_rank()) vague.shape = pool_.Intern(shape);
+    return vague;
+  }
+
+  std::span<const Dim> values() const { return {values_.data(), values_.size()}; }
+
+ private:
+  Dim ParameterFor(Dim value) {
+    const auto [entry, is_new] = parameters_.try_emplace(value);
+    if (is_new) {
+      entry->second = summaries_.Parameter(values_.size(), IsLikeSize(value));
+      values_.push_back(value);
+    }
+    return entry->second;
+  }
+
+  CallSummaries& summaries_;
+  SymbolPool& pool_;
+  Detail detail_;
+  absl::flat_hash_map<Dim, Dim> parameters_;
+  absl::InlinedVector<Dim, 8> values_;
+};
+
+const absl::StatusOr<std::vector<const Graph*>>& CallSummaries::BodiesOf(const Node& node) {
+  const auto [entry, is_new] = called_.try_emplace(&node.operation());
+  // An error names the node, so it is not shared.
+  if (is_new || !entry->second.ok()) entry->second = CalledBodies(node);
+  return entry->second;
+}
+
+Dim CallSummaries::Parameter(size_t index, bool is_size) {
+  while (parameters_.size() <= 2 * index) {
+    for (const SymbolKind kind : {SymbolKind::kValue, SymbolKind::kSize}) {
+      const size_t new_index = parameters_.size() / 2;
+      parameter_indices_[parameters_.emplace_back(pool_.NewSymbol(kind, {}))] = new_index;
+    }
+  }
+  return parameters_[(2 * index) + (is_size ? 1 : 0)];
+}
+
+bool CallSummaries::MayAdd(const BodyState& body, Detail detail) const {
+  if (detail == Detail::kNothing || body.num_summaries == 0) return true;
+  return num_repeated_nodes_ < kMaxRepeatedNodes &&
+         body.num_summaries < kMaxSummariesAtEachDetail * (detail == Detail::kAll ? 1 : 2);
+}
+
+Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
+  Summary& summary =
+      summaries_.emplace_back(Summary{.body = key.first, .first_symbol = pool_.next_id()});
+  // The body learns about its symbols, so it cannot use those that keys share.
+  absl::InlinedVector<Dim, 8> symbols;
+  for (const Dim value : values) {
+    symbols.push_back(pool_.NewSymbol(KindFor(value), {.reason = Reason::kArgument}));
+  }
+  const auto own = [&](Dim parameter) { return symbols[parameter_indices_[parameter]]; };
+  for (const Facts& argument : key.second) {
+    summary.arguments.push_back(
+        pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); }));
+  }
+  if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
+  by_key_.emplace(std::move(key), &summary);
+  return summary;
+}
+
+CallOutcome CallSummaries::Apply(Summary& summary, std::span<const Dim> values) {
+  if (summary.state == Summary::State::kWanted) {
+    wanted_.push_back(&summary);
+    return {};
+  }
+  if (summary.state == Summary::State::kFailed) return {CallOutcome::Kind::kFailed, &summary};
+
+  CallOutcome outcome = {CallOutcome::Kind::kDone, &summary};
+  Renewer renewer(pool_, summary.first_symbol);
+  renewer.Bind(values);
+  for (const Facts& facts : summary.results) outcome.results.push_back(renewer.Apply(facts));
+  if (summary.required != summary.arguments) {
+    for (const Facts& facts : summary.required) outcome.required.push_back(renewer.Apply(facts));
+  }
+  return outcome;
+}
+
+CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> arguments) {
+  const BodyState state = bodies_[&body];
+  if (state.is_running) return {CallOutcome::Kind::kRecursive};
+  for (const Detail detail : {Detail::kAll, Detail::kRanks, Detail::kNothing}) {
+    Canonicalizer canonicalizer(*this, detail);
+    Key key = {&body, {}};
+    for (const Facts& argument : arguments) key.second.push_back(canonicalizer.Rewrite(argument));
+    const std::span<const Dim> values = canonicalizer.values();
+    if (const auto found = by_key_.find(key); found != by_key_.end()) {
+      return Apply(*found->second, values);
+    }
+    if (MayAdd(state, detail)) return Apply(Add(std::move(key), values), values);
+  }
+  return {};
+}
+
+}  // namespace graft::internal

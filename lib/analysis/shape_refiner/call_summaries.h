@@ -1,0 +1,90 @@
+// Remembers what each function body does with each kind of arguments.
+//
+// Arguments are made canonical by numbering their atoms in the order of appearance, so calls that
+// differ only in the names of sizes share one summary. A summary that is missing is only asked for
+// here: whoever drives the analysis works it out and then tries the call again, so nothing
+// recurses.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "absl/status/statusor.h"
+#include "analysis/shape_refiner/joins.h"
+
+namespace graft::internal {
+
+using FactsList = absl::InlinedVector<Facts, 2>;
+
+struct Summary {
+  enum class State : uint8_t { kWanted, kDone, kFailed };
+
+  const Graph* body = nullptr;
+  State state = State::kWanted;
+  // The body's own symbols start here, with one for each atom of the arguments.
+  uint32_t first_symbol = 0;
+  FactsList arguments = {};
+  FactsList required = {};  // The arguments, with what the body was found to require of them.
+  FactsList results = {};
+  const FactTable* table = nullptr;
+  std::string failure = {};  // Names the innermost node that failed.
+};
+
+// A summary in the terms of one caller.
+struct CallOutcome {
+  enum class Kind : uint8_t { kWaiting, kDone, kFailed, kRecursive };
+
+  Kind kind = Kind::kWaiting;
+  const Summary* summary = nullptr;
+  FactsList required = {};  // Empty if it requires nothing new.
+  FactsList results = {};
+};
+
+class CallSummaries {
+ public:
+  explicit CallSummaries(SymbolPool& pool) : pool_(pool) {}
+
+  // CalledBodies(node), looked up once for each operation.
+  const absl::StatusOr<std::vector<const Graph*>>& BodiesOf(const Node& node);
+  // `arguments` are resolved.
+  CallOutcome Call(const Graph& body, std::span<const Facts> arguments);
+
+  // Those that Call() has waited for since the last time. One may be wanted more than once.
+  std::vector<Summary*> TakeWanted() { return std::exchange(wanted_, {}); }
+  // Between these two, a call of the body is recursive.
+  void Begin(const Graph& body) { bodies_[&body].is_running = true; }
+  void End(const Graph& body) { bodies_[&body].is_running = false; }
+
+ private:
+  // How much is kept of arguments. A body that has many summaries gets vaguer ones.
+  enum class Detail : uint8_t { kAll, kRanks, kNothing };
+  struct BodyState {
+    int num_summaries = 0;
+    bool is_running = false;
+  };
+  using Key = std::pair<const Graph*, FactsList>;
+  class Canonicalizer;
+
+  bool MayAdd(const BodyState& body, Detail detail) const;
+  Dim Parameter(size_t index, bool is_size);
+  Summary& Add(Key key, std::span<const Dim> values);
+  CallOutcome Apply(Summary& summary, std::span<const Dim> values);
+
+  SymbolPool& pool_;
+  absl::flat_hash_map<const Operation*, absl::StatusOr<std::vector<const Graph*>>> called_;
+  absl::flat_hash_map<const Graph*, BodyState> bodies_;
+  absl::flat_hash_map<Key, Summary*> by_key_;
+  std::deque<Summary> summaries_;
+  std::vector<Summary*> wanted_;
+  std::vector<Dim> parameters_;  // The symbols of keys, as values and as sizes in turn.
+  absl::flat_hash_map<Dim, size_t> parameter_indices_;
+  size_t num_repeated_nodes_ = 0;
+};
+
+}  // namespace graft::internal

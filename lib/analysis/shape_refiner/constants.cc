@@ -1,0 +1,81 @@
+#include "analysis/shape_refiner/constants.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "graft/ops/evaluator.h"
+#include "ops/shape_functions/context/node_inference.h"
+
+namespace graft::internal {
+namespace {
+
+// For one node: far more than shapes depend on, and far less than weights take.
+constexpr EvaluationLimits kShapeEvaluationLimits = {.max_bytes = 1 << 17, .max_steps = 1 << 17};
+
+}  // namespace
+
+bool LazyConstants::IsConstant(Output output) const {
+  const Facts& facts = table_[output];
+  return facts.tensor != nullptr || facts.elements.is_static() || IsDeferred(*output.node);
+}
+
+bool LazyConstants::Defer(const Node& node) {
+  const bool is_constant =
+      node.num_inputs() > 0 &&
+      std::ranges::all_of(node.input_edges(),
+                          [this](const Edge& edge) { return IsConstant(edge.source()); }) &&
+      node.op() != Op::kPlaceholderWithDefault && CanEvaluate(node.op());
+  if (is_constant) deferred_.insert(node);
+  return is_constant;
+}
+
+const Tensor* LazyConstants::Known(Output output) {
+  const Facts& facts = table_[output];
+  if (facts.tensor != nullptr || !facts.has_elements()) return facts.tensor;
+  std::optional<Tensor> tensor = ToTensor(pool_.Resolve(facts), output.dtype());
+  return tensor ? pool_.Keep(*std::move(tensor)) : nullptr;
+}
+
+void LazyConstants::EvaluateNode(const Node& node) {
+  absl::InlinedVector<Tensor, 4> inputs;
+  for (const Edge& edge : node.input_edges()) {
+    std::optional<Tensor> input = ToTensor(table_[edge.source()], edge.source().dtype());
+    if (!input) return;
+    inputs.push_back(*std::move(input));
+  }
+  if (bytes_left_ <= 0) return;
+  absl::StatusOr<Tensors> results =
+      graft::Evaluate(node.operation(), inputs, kShapeEvaluationLimits);
+  if (!results.ok()) return;
+  const std::span<Facts> outputs = table_.outputs(node);
+  for (size_t port = 0; port < outputs.size(); ++port) {
+    const Tensor& result = *pool_.Keep(std::move((*results)[port]));
+    bytes_left_ -= std::min<int64_t>(std::ssize(result.bytes()), kShapeEvaluationLimits.max_bytes);
+    outputs[port] = FactsOfTensor(result, pool_);
+  }
+}
+
+const Tensor* LazyConstants::Evaluate(Output output) {
+  // A node is on the stack with the index of the next input to look at.
+  absl::InlinedVector<std::pair<const Node*, int>, 8> stack;
+  const auto want = [&](Output value) {
+    const Facts& facts = table_[value];
+    if (!IsDeferred(*value.node) || facts.tensor != nullptr || facts.elements.is_static()) return;
+    deferred_.erase(*value.node);
+    stack.emplace_back(value.node, 0);
+  };
+  want(output);
+  while (!stack.empty()) {
+    auto& [node, next] = stack.back();
+    if (next < node->num_inputs()) {
+      want(node->input(next++));
+    } else {
+      EvaluateNode(*node);
+      stack.pop_back();
+    }
+  }
+  return Known(output);
+}
+
+}  // namespace graft::internal

@@ -1,0 +1,38 @@
+// Runs the evaluator on nodes whose inputs are all constant, but only once something needs them.
+#pragma once
+
+#include <cstdint>
+
+#include "graft/ir/node_map.h"
+#include "ops/shape_functions/context/symbol_pool.h"
+
+namespace graft::internal {
+
+class LazyConstants {
+ public:
+  // `bytes_left` is shared by all the graphs of one analysis.
+  LazyConstants(FactTable& table, SymbolPool& pool, int64_t& bytes_left)
+      : table_(table), pool_(pool), bytes_left_(bytes_left) {}
+
+  // Notes whether a node that has just been inferred could be evaluated, and returns that.
+  bool Defer(const Node& node);
+  bool IsDeferred(const Node& node) const { return deferred_.contains(node); }
+  void Forget(const Node& node) {
+    if (IsDeferred(node)) deferred_.erase(node);
+  }
+
+  // Null unless it is constant and cheap. Each node is tried once, and the results become facts.
+  const Tensor* Evaluate(Output output);
+
+ private:
+  bool IsConstant(Output output) const;
+  const Tensor* Known(Output output);
+  void EvaluateNode(const Node& node);
+
+  FactTable& table_;
+  SymbolPool& pool_;
+  int64_t& bytes_left_;
+  NodeSet deferred_;
+};
+
+}  // namespace graft::internal

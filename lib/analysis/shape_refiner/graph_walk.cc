@@ -1,0 +1,199 @@
+#include "analysis/shape_refiner/graph_walk.h"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "analysis/shape_refiner/v1_flow.h"
+#include "analysis/shape_refiner/v1_schedule.h"
+#include "graft/support/status.h"
+
+namespace graft::internal {
+namespace {
+
+// Goes through one graph, and can stop at a node that waits for a summary and resume there.
+//
+// Most graphs have their nodes in order and no v1 control flow, so nodes are taken by id until one
+// shows otherwise, and only then is the rest scheduled.
+class GraphWalk {
+ public:
+  // `summary` is set for a function body.
+  GraphWalk(Analysis& analysis, FactTable& table, Certainty certainty, Summary* summary)
+      : pool_(analysis.store.pool),
+        graph_(table.graph()),
+        table_(table),
+        refiner_(analysis, table, certainty),
+        summary_(summary) {}
+
+  Progress Resume() {
+    for (; flow_ == nullptr && next_id_ < graph_.id_limit(); ++next_id_) {
+      const Node* node = graph_.node(next_id_);
+      if (node == nullptr) continue;
+      if (NeedsSchedule(*node)) {
+        if (!Schedule()) return Progress::kFailed;
+        break;
+      }
+      if (const Progress progress = Infer(*node); progress != Progress::kDone) return progress;
+    }
+    for (; next_step_ < steps_.size(); ++next_step_) {
+      if (const Progress progress = Take(steps_[next_step_]); progress != Progress::kDone) {
+        return progress;
+      }
+    }
+    Finish();
+    return Progress::kDone;
+  }
+
+  const absl::Status& status() const { return status_; }
+  const NodeRefiner& refiner() const { return refiner_; }
+  std::string innermost_failure() const {
+    return refiner_.failure().empty() ? std::string(status_.message()) : refiner_.failure();
+  }
+
+ private:
+  bool NeedsSchedule(const Node& node) const {
+    bool is_early = false;
+    ForEachProducer(node, [&](const Node& producer) { is_early |= producer.id() >= node.id(); });
+    return is_early || IsV1ControlFlow(node.op());
+  }
+
+  bool Schedule() {
+    flow_ = std::make_unique<V1Flow>(graph_, table_, pool_);
+    refiner_.set_contexts(&flow_->contexts());
+    absl::StatusOr<std::vector<ScheduleStep>> steps = ScheduleFrames(graph_, flow_->contexts());
+    status_ = steps.status();
+    if (steps.ok()) steps_ = *std::move(steps);
+    return status_.ok();
+  }
+
+  Progress Take(const ScheduleStep& step) {
+    if (step.kind == ScheduleStep::Kind::kOpenFrame) {
+      if (outermost_frame_ == kRootContext) {
+        outermost_frame_ = step.frame;
+        loop_start_ = next_step_;
+      }
+      flow_->OpenFrame(step.frame);
+    } else if (step.kind == ScheduleStep::Kind::kCloseFrame) {
+      if (flow_->CloseFrame(step.frame)) {
+        flow_->OpenFrame(step.frame);
+        next_step_ = loop_start_;
+      } else if (step.frame == outermost_frame_) {
+        outermost_frame_ = kRootContext;
+      }
+    } else if (step.node->id() >= next_id_) {
+      return InferScheduled(*step.node, step.frame);
+    }
+    return Progress::kDone;
+  }
+
+  Progress InferScheduled(const Node& node, ContextId frame) {
+    flow_->Visit(node);
+    if (IsMerge(node.op()) || IsExit(node.op())) {
+      refiner_.SetFirstOutput(
+          node, IsExit(node.op()) ? flow_->ExitFacts(node) : flow_->MergeFacts(node, frame));
+      return Progress::kDone;
+    }
+    const Progress progress = Infer(node);
+    if (progress != Progress::kFailed || flow_->contexts().of(node) == kRootContext)
+      return progress;
+    // It may be in an arm that is never taken with these shapes.
+    refiner_.GiveUp(node, refiner_.failure());
+    return Progress::kDone;
+  }
+
+  Progress Infer(const Node& node) {
+    if (summary_ != nullptr && node.op() == Op::kArg) {
+      BindArgument(node);
+      return Progress::kDone;
+    }
+    if (summary_ != nullptr && node.op() == Op::kRetval) results_.push_back(&node);
+    const Progress progress = refiner_.Infer(node);
+    if (progress == Progress::kFailed) status_ = refiner_.StatusFor(node);
+    return progress;
+  }
+
+  void BindArgument(const Node& argument) {
+    Facts facts = summary_->arguments[argument.attr("index").integer()];
+    if (facts.handle == nullptr && argument.output().dtype() == DataType::kResource) {
+      refiner_.Infer(argument);  // Its attributes may say what the caller does not.
+      facts.handle = table_[argument.output()].handle;
+    }
+    for (const Dim dim : facts.shape.dims()) SymbolPool::LearnIsSize(dim);
+    refiner_.SetFirstOutput(argument, facts);
+  }
+
+  // What was learnt late now shows in what was inferred early.
+  void Finish() {
+    if (pool_.has_learnt()) {
+      for (Facts& facts : table_.all()) facts = pool_.Resolve(facts);
+    }
+    if (summary_ == nullptr) return;
+    for (const Facts& argument : summary_->arguments) {
+      summary_->required.push_back(pool_.Resolve(argument));
+    }
+    for (const Node* result : results_) {
+      const auto index = static_cast<size_t>(result->attr("index").integer());
+      summary_->results.resize(std::max(summary_->results.size(), index + 1));
+      summary_->results[index] = refiner_.Passed(result->input(0));
+    }
+  }
+
+  SymbolPool& pool_;
+  const Graph& graph_;
+  FactTable& table_;
+  NodeRefiner refiner_;
+  Summary* summary_;
+  absl::InlinedVector<const Node*, 2> results_;
+  absl::Status status_;
+  NodeId next_id_ = 0;
+
+  std::unique_ptr<V1Flow> flow_;
+  std::vector<ScheduleStep> steps_;
+  size_t next_step_ = 0;
+  ContextId outermost_frame_ = kRootContext;
+  size_t loop_start_ = 0;
+};
+
+}  // namespace
+
+void CompleteWantedSummaries(Analysis& analysis) {
+  struct Task {
+    Summary* summary;
+    std::unique_ptr<GraphWalk> walk = nullptr;
+  };
+  std::vector<Task> stack;
+  const auto push_wanted = [&] {
+    for (Summary* wanted : analysis.summaries.TakeWanted()) stack.push_back({wanted});
+  };
+  for (push_wanted(); !stack.empty(); push_wanted()) {
+    Task& task = stack.back();
+    Summary& summary = *task.summary;
+    if (summary.state == Summary::State::kWanted) {
+      if (task.walk == nullptr) {
+        FactTable& table = analysis.store.tables.emplace_back(*summary.body);
+        summary.table = &table;
+        task.walk =
+            std::make_unique<GraphWalk>(analysis, table, Certainty::kAncestorsOfRoots, &summary);
+        analysis.summaries.Begin(*summary.body);
+      }
+      const Progress progress = task.walk->Resume();
+      if (progress == Progress::kWaiting) continue;
+      analysis.summaries.End(*summary.body);
+      if (progress == Progress::kFailed) summary.failure = task.walk->innermost_failure();
+      summary.state = progress == Progress::kDone ? Summary::State::kDone : Summary::State::kFailed;
+    }
+    stack.pop_back();
+  }
+}
+
+WalkResult WalkGraph(Analysis& analysis, FactTable& table, Certainty certainty) {
+  GraphWalk walk(analysis, table, certainty, nullptr);
+  Progress progress = walk.Resume();
+  for (; progress == Progress::kWaiting; progress = walk.Resume())
+    CompleteWantedSummaries(analysis);
+  return {progress == Progress::kDone ? absl::OkStatus() : walk.status(),
+          walk.refiner().has_learnt()};
+}
+
+}  // namespace graft::internal

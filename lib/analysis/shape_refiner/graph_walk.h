@@ -1,0 +1,20 @@
+// Infers a whole graph, and the function bodies that it waits for.
+#pragma once
+
+#include "absl/status/status.h"
+#include "analysis/shape_refiner/node_refiner.h"
+
+namespace graft::internal {
+
+struct WalkResult {
+  absl::Status status;
+  bool assumed_all_nodes_run = false;  // Whether anything was concluded from that.
+};
+
+// Fills `table`, which is empty.
+WalkResult WalkGraph(Analysis& analysis, FactTable& table, Certainty certainty);
+
+// Works out the summaries that have been waited for, keeping the bodies in progress on the heap.
+void CompleteWantedSummaries(Analysis& analysis);
+
+}  // namespace graft::internal

@@ -1,0 +1,212 @@
+#include "analysis/shape_refiner/node_refiner.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "analysis/shape_refiner/functional_ops.h"
+#include "analysis/shape_refiner/values.h"
+#include "graft/ir/calls.h"
+#include "graft/ir/traversal.h"
+#include "graft/support/status.h"
+
+namespace graft::internal {
+namespace {
+
+// An integer scalar or vector this short gets a symbol for each element that is not known, so that
+// two shapes made from it agree.
+constexpr int kMaxNamedElements = 8;
+constexpr int kMaxInputsInMessage = 12;
+
+std::string DescribeInputs(ShapeContext& c) {
+  if (c.num_inputs() == 0) return {};
+  std::vector<Dims> shapes;
+  for (int i = 0; i < std::min(c.num_inputs(), kMaxInputsInMessage); ++i) {
+    shapes.push_back(c.Input(i));
+  }
+  return Cat(" (input shapes: ", Join(shapes),
+             c.num_inputs() > kMaxInputsInMessage ? ", ...)" : ")");
+}
+
+bool HasTrackedType(Output output) {
+  return !output.is_ref() && (IsInteger(output.dtype()) || output.dtype() == DataType::kBool);
+}
+
+// How many elements it has if they are few enough to track, and otherwise -1.
+int TrackedCount(Shape shape) {
+  const int64_t count = shape.num_elements().value_or(-1);
+  return count <= kMaxTrackedElements ? static_cast<int>(count) : -1;
+}
+
+}  // namespace
+
+bool NodeRefiner::AlwaysRuns(const Node& node) {
+  if (certainty_ == Certainty::kNone) return false;
+  if (contexts_ != nullptr && contexts_->of(node) != kRootContext) return false;
+  if (!needed_) {
+    const Graph& graph = table_.graph();
+    std::vector<const Node*> roots = Roots(graph);
+    // A pinned node may be fetched, but need not be.
+    std::erase_if(roots, [](const Node* root) {
+      return root->op() != Op::kRetval && !root->is_control_result();
+    });
+    if (!roots.empty()) certainty_ = Certainty::kAncestorsOfRoots;
+    needed_ = roots.empty() ? NodeSet() : Ancestors(graph, roots);
+  }
+  has_learnt_ |= certainty_ == Certainty::kAll;
+  return certainty_ == Certainty::kAll || needed_->contains(node);
+}
+
+const ShapeFunction* NodeRefiner::UserFunction(const Node& node) const {
+  return analysis_.registry != nullptr ? analysis_.registry->Find(node.op_name()) : nullptr;
+}
+
+bool NodeRefiner::HasShapeFunction(const Node& node) const {
+  return IsFunctional(node.op()) || IsMerge(node.op()) || BuiltinShapeRule(node.op()) != nullptr ||
+         UserFunction(node) != nullptr;
+}
+
+Progress NodeRefiner::Infer(const Node& node) {
+  const std::span<Facts> outputs = table_.outputs(node);
+  std::ranges::fill(outputs, Facts());
+  constants_.Forget(node);
+  NodeInference inference = {node, outputs, table_, pool_, *this, analysis_.graph_version};
+  ShapeContext c(inference);
+
+  Reason reason = Reason::kShapeFunction;
+  if (const ShapeFunction* function = UserFunction(node)) {
+    (*function)(c);
+  } else if (IsFunctional(node.op())) {
+    if (const Progress progress = RunFunctional(c); progress != Progress::kDone) {
+      std::ranges::fill(outputs, Facts());
+      return progress;
+    }
+    reason = Reason::kBodyNotAnalysed;
+  } else if (const ShapeRule* rule = BuiltinShapeRule(node.op())) {
+    (*rule)(c);
+    if (!outputs.empty() && c.ok()) InferValues(c);
+  } else {
+    reason = Reason::kNoShapeFunction;
+  }
+  if (!c.ok()) return Refuse(c);
+  NameUnknowns(node, outputs, reason);
+  return Progress::kDone;
+}
+
+Progress NodeRefiner::Refuse(ShapeContext& c) {
+  failure_ = Cat(c.node(), ": ", c.inference().error, DescribeInputs(c));
+  is_failure_inside_ = false;
+  std::ranges::fill(c.inference().outputs, Facts());
+  return Progress::kFailed;
+}
+
+absl::Status NodeRefiner::StatusFor(const Node& failed) const {
+  return is_failure_inside_ ? InvalidArgument(failed, ": ", failure_) : InvalidArgument(failure_);
+}
+
+Facts NodeRefiner::Passed(Output output) {
+  const bool is_small = TrackedCount(table_[output].shape) >= 0;
+  if (is_small && constants_.IsDeferred(*output.node)) constants_.Evaluate(output);
+  Facts facts = pool_.Resolve(table_[output]);
+  // Weights say nothing about shapes, and would make every call differ.
+  if (!is_small || facts.has_elements()) facts.tensor = nullptr;
+  return facts;
+}
+
+Progress NodeRefiner::RunFunctional(ShapeContext& c) {
+  const Node& node = c.node();
+  FactsList operands;
+  for (int i = FirstOperand(node); i < node.num_inputs(); ++i) {
+    operands.push_back(Passed(node.input(i)));
+  }
+  FunctionalResult result = InferFunctional(c, operands, analysis_.summaries);
+  if (result.is_waiting) return Progress::kWaiting;
+  if (result.failure.empty()) {
+    table_.SetCallees(node, std::move(result.callees));
+    return Progress::kDone;
+  }
+  is_failure_inside_ = !result.failure.starts_with(ToString(node));
+  failure_ = std::move(result.failure);
+  return Progress::kFailed;
+}
+
+// These ops work on lists and pick among variables as they do on tensors.
+void NodeRefiner::PassHandles(ShapeContext& c) {
+  const Node& node = c.node();
+  const bool selects = node.op() == Op::kSelect || node.op() == Op::kSelectV2;
+  if (!selects && node.op() != Op::kAddN && node.op() != Op::kZerosLike) return;
+  const int first = selects ? 1 : 0;
+  const Handle*& handle = c.inference().outputs[0].handle;
+  handle = table_[node.input(first)].handle;
+  for (int i = first + 1; i < node.num_inputs(); ++i) {
+    handle = Joiner::ForBranches(pool_, node).Join(handle, table_[node.input(i)].handle);
+  }
+}
+
+void NodeRefiner::InferValues(ShapeContext& c) {
+  const Node& node = c.node();
+  const Facts& first = c.inference().outputs[0];
+  const DataType dtype = node.output().dtype();
+  if (dtype == DataType::kVariant || dtype == DataType::kResource) PassHandles(c);
+
+  const int count = HasTrackedType(node.output()) ? TrackedCount(first.shape) : -1;
+  if (count >= 0 && !first.has_elements() && !MoveValues(c)) CalculateValues(c, count);
+
+  // A constant waits to be asked for, unless it is the likes of a shape or its own is still open.
+  if (constants_.Defer(node) && !first.elements.is_static() &&
+      (count >= 0 || !first.shape.is_static())) {
+    constants_.Evaluate(node.output());
+  }
+}
+
+void NodeRefiner::NameUnknowns(const Node& node, std::span<Facts> outputs, Reason reason) {
+  for (int port = 0; port < node.num_outputs(); ++port) {
+    Facts& facts = outputs[port];
+    const DataType dtype = node.operation().output_types()[port];
+    // A ref may be reassigned, so no symbol could stand for its size or its value.
+    if (IsRef(dtype)) {
+      facts.shape = pool_.Map(pool_.Resolve(facts.shape), [](Dim) { return Dim(); });
+      continue;
+    }
+    if (facts.shape.list().has_blanks) {
+      facts.shape = pool_.NameBlanks(facts.shape, SymbolKind::kSize, {&node, reason});
+    }
+    if (!IsIndexType(dtype) || !facts.elements.list().has_blanks) continue;
+    if (!facts.has_elements()) {
+      const int count = facts.shape.rank() <= 1 ? TrackedCount(facts.shape) : -1;
+      if (count < 0 || count > kMaxNamedElements) continue;
+      facts.elements = pool_.Intern(Dims::OfRank(count));
+    }
+    facts.elements = pool_.NameBlanks(facts.elements, SymbolKind::kValue, {&node, Reason::kValue});
+  }
+}
+
+void NodeRefiner::SetFirstOutput(const Node& node, const Facts& facts) {
+  const std::span<Facts> outputs = table_.outputs(node);
+  std::ranges::fill(outputs, Facts{.shape = pool_.Intern(Dims::Scalar())});
+  outputs[0] = facts;
+  NameUnknowns(node, outputs, IsMerge(node.op()) ? Reason::kLoopChangesIt : Reason::kShapeFunction);
+}
+
+absl::Status NodeRefiner::Declare(Output output, const ShapeSpec& spec) {
+  const Node& node = *output.node;
+  const std::span<Facts> outputs = table_.outputs(node);
+  NodeInference inference = {node, outputs, table_, pool_, *this, analysis_.graph_version};
+  ShapeContext c(inference);
+  Shape& shape = outputs[output.port].shape;
+  const Dims refined = c.Unify(DeclaredShape(c, spec), shape);
+  if (!c.ok()) {
+    return InvalidArgument(node, ": output ", output.port, " has shape ", shape, " and cannot be ",
+                           spec);
+  }
+  if (refined.has_rank()) shape = pool_.Intern(refined);
+  NameUnknowns(node, outputs, Reason::kShapeFunction);
+  return absl::OkStatus();
+}
+
+void NodeRefiner::GiveUp(const Node& node, std::string why) {
+  table_.SetCallees(node, {{.failure = std::move(why)}});
+  NameUnknowns(node, table_.outputs(node), Reason::kBodyNotAnalysed);
+}
+
+}  // namespace graft::internal

@@ -1,0 +1,98 @@
+// Infers one node at a time from the facts of its inputs.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "analysis/shape_refiner/call_summaries.h"
+#include "analysis/shape_refiner/constants.h"
+#include "graft/analysis/control_contexts.h"
+#include "graft/ops/shape_registry.h"
+#include "ops/shape_functions/context/node_inference.h"
+
+namespace graft::internal {
+
+// What a Shapes keeps alive.
+struct ShapeStore {
+  SymbolPool pool;
+  std::deque<FactTable> tables;
+};
+
+// What the graphs of one analysis share while it runs.
+struct Analysis {
+  ShapeStore& store;
+  const ShapeRegistry* registry;
+  int graph_version;
+  CallSummaries summaries{store.pool};
+  int64_t constant_bytes_left = int64_t{64} << 20;
+};
+
+// Which nodes of a graph every run is taken to reach, unless a Switch stands in the way.
+enum class Certainty : uint8_t { kNone, kAncestorsOfRoots, kAll };
+
+enum class Progress : uint8_t { kDone, kFailed, kWaiting };
+
+class NodeRefiner final : private Surroundings {
+ public:
+  NodeRefiner(Analysis& analysis, FactTable& table, Certainty certainty)
+      : analysis_(analysis),
+        pool_(analysis.store.pool),
+        table_(table),
+        certainty_(certainty),
+        constants_(table, pool_, analysis.constant_bytes_left) {}
+  NodeRefiner(const NodeRefiner&) = delete;
+  NodeRefiner& operator=(const NodeRefiner&) = delete;
+
+  // Must be set before any node that a v1 control flow op may affect is inferred. Not owned.
+  void set_contexts(const ControlContexts* contexts) { contexts_ = contexts; }
+  bool HasShapeFunction(const Node& node) const;
+
+  // Replaces the facts of the node's outputs. Unless it is done, they are then blank; if it is
+  // waiting, the analysis has summaries to work out before the node is tried again.
+  Progress Infer(const Node& node);
+  // Sets a Merge's outputs, and those of any node whose first is known by other means.
+  void SetFirstOutput(const Node& node, const Facts& facts);
+  // Gives every output a shape of unknown rank, and remembers why.
+  void GiveUp(const Node& node, std::string why);
+  // Refines the shape of an output. Fails, changing nothing, if it contradicts `spec`.
+  absl::Status Declare(Output output, const ShapeSpec& spec);
+  // The facts of `output` as they cross into or out of a function.
+  Facts Passed(Output output);
+  bool IsDeferred(const Node& node) const { return constants_.IsDeferred(node); }
+  // Keeps a node from being evaluated, once its facts no longer follow from its inputs.
+  void Forget(const Node& node) { constants_.Forget(node); }
+
+  // Of the last failure: a message that names the innermost node at fault, and one that also names
+  // the node of this graph.
+  const std::string& failure() const { return failure_; }
+  absl::Status StatusFor(const Node& failed) const;
+  // Whether anything was concluded from what a node requires.
+  bool has_learnt() const { return has_learnt_; }
+
+ private:
+  const Tensor* Evaluate(Output output) override { return constants_.Evaluate(output); }
+  bool AlwaysRuns(const Node& node) override;
+
+  const ShapeFunction* UserFunction(const Node& node) const;
+  Progress RunFunctional(ShapeContext& c);
+  Progress Refuse(ShapeContext& c);
+  void PassHandles(ShapeContext& c);
+  void InferValues(ShapeContext& c);
+  void NameUnknowns(const Node& node, std::span<Facts> outputs, Reason reason);
+
+  Analysis& analysis_;
+  SymbolPool& pool_;
+  FactTable& table_;
+  Certainty certainty_;
+  LazyConstants constants_;
+  const ControlContexts* contexts_ = nullptr;
+  std::optional<NodeSet> needed_;
+  std::string failure_;
+  bool is_failure_inside_ = false;
+  bool has_learnt_ = false;
+};
+
+}  // namespace graft::internal

@@ -1,0 +1,21 @@
+// Carries partly known integer tensors, such as [batch, 768], through the ops that calculate with
+// them or move them about.
+#pragma once
+
+#include "graft/ops/shape_context.h"
+
+namespace graft::internal {
+
+// Whether an element of this type may be a symbolic Dim.
+constexpr bool IsIndexType(DataType dtype) {
+  return dtype == DataType::kInt32 || dtype == DataType::kInt64;
+}
+
+// Each sets the elements of the node's outputs as far as it can. Their shapes are set already, and
+// the first is static and small.
+
+// Returns whether the op is one that only moves data.
+bool MoveValues(ShapeContext& c);
+void CalculateValues(ShapeContext& c, int num_elements);
+
+}  // namespace graft::internal

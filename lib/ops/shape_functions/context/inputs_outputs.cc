@@ -1,0 +1,210 @@
+// The members of ShapeContext that read inputs and write outputs.
+#include <algorithm>
+
+#include "graft/ir/limits.h"
+#include "graft/ops/shape_context.h"
+#include "ops/shape_functions/context/node_inference.h"
+
+namespace graft {
+namespace {
+
+using internal::Facts;
+using internal::SymbolKind;
+
+// Enough for the sizes of the widest SplitV.
+constexpr int64_t kMaxInputValues = 4096;
+
+bool HasIntegerElements(DataType dtype) { return IsInteger(dtype) || dtype == DataType::kBool; }
+
+Dims ElementsOf(const Tensor& tensor) {
+  Dims elements = Dims::Scalar();
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) elements.Append(tensor.GetInteger(i));
+  return elements;
+}
+
+}  // namespace
+
+Facts internal::FactsOfTensor(const Tensor& tensor, SymbolPool& pool) {
+  Facts facts = {.shape = pool.Intern(Dims::Of(tensor.sizes())), .tensor = &tensor};
+  if (tensor.num_elements() <= kMaxTrackedElements && HasIntegerElements(tensor.dtype())) {
+    facts.elements = pool.Intern(ElementsOf(tensor));
+  }
+  return facts;
+}
+
+Dims internal::DeclaredShape(ShapeContext& c, const ShapeSpec& spec) {
+  Dims shape = c.FromSpec(spec);
+  if (!c.node().graph().function_name().empty()) return shape;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const std::string& name = spec.dims()[axis].name;
+    if (shape[axis].is_blank() && !name.empty()) {
+      shape.Set(axis, c.inference().pool.NamedSize(name, {&c.node()}));
+    }
+  }
+  return shape;
+}
+
+ShapeContext::ShapeContext(internal::NodeInference& inference)
+    : node_(inference.node), inference_(inference) {}
+
+int ShapeContext::graph_version() const { return inference_.graph_version; }
+bool ShapeContext::ok() const { return inference_.error.empty(); }
+
+void ShapeContext::SetError(std::string message) {
+  inference_.error = message.empty() ? "invalid operands" : std::move(message);
+}
+
+const Facts& ShapeContext::InputFacts(int index) const {
+  if (index < 0) index += num_inputs();
+  if (index < 0 || index >= num_inputs()) return internal::kNoFacts;
+  return inference_.table[node_.input(index)];
+}
+
+Facts* ShapeContext::OutputFacts(int port) const {
+  return port >= 0 && port < num_outputs() ? &inference_.outputs[port] : nullptr;
+}
+
+Dims ShapeContext::Input(int index) {
+  const Shape shape = inference_.pool.Resolve(InputFacts(index).shape);
+  if (!shape.list().has_blanks) return shape;
+  // A ref may be reassigned, so each reader names its sizes anew.
+  return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+}
+
+Dims ShapeContext::InputAtMost(int index, int rank) {
+  Dims shape = Input(index);
+  Require(shape.rank() <= rank, "shape ", shape, " must have a rank of at most ", rank);
+  return shape;
+}
+
+Dims ShapeContext::Variable(int index) {
+  if (index < 0) index += num_inputs();
+  if (index < 0 || index >= num_inputs() || node_.input_type(index) != DataType::kResource) {
+    return Input(index);
+  }
+  const Handle& handle = InputHandle(index);
+  if (handle.tensors.size() != 1 || !handle.tensors[0].shape.has_rank()) return {};
+  const Shape shape = inference_.pool.Resolve(handle.tensors[0].shape);
+  return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+}
+
+const Handle& ShapeContext::InputHandle(int index) const {
+  const Handle* handle = InputFacts(index).handle;
+  return handle != nullptr ? *handle : inference_.pool.empty_handle();
+}
+
+Dims ShapeContext::InputValues(int index) {
+  const Facts& facts = InputFacts(index);
+  if (facts.has_elements()) return inference_.pool.Resolve(facts.elements);
+  const int64_t count = inference_.pool.Resolve(facts.shape).num_elements().value_or(-1);
+  if (count < 0 || count > kMaxInputValues) return {};
+  const Tensor* tensor = InputTensor(index);
+  if (tensor != nullptr && HasIntegerElements(tensor->dtype())) return ElementsOf(*tensor);
+  Dims blanks = Dims::Scalar();
+  for (int64_t i = 0; i < count; ++i) blanks.Append(Dim());
+  return blanks;
+}
+
+Dim ShapeContext::InputValue(int index) {
+  const Facts& facts = InputFacts(index);
+  if (facts.elements.rank() == 1) return inference_.pool.Resolve(facts.elements[0]);
+  const Dims shape = Input(index);
+  Require(std::ranges::all_of(shape, [](Dim dim) { return dim.value_or(1) == 1; }),
+          "an operand of shape ", shape, " must have one element");
+  return {};
+}
+
+Dims ShapeContext::InputAsShape(int index) {
+  Input(index, 1);
+  Dims shape = InputValues(index);
+  if (!Require(shape.rank() <= kMaxRank, "a rank of ", shape.rank(), " is too high")) return {};
+  // TensorFlow's inference lets a -1 pass, so a graph may hold one in a node that never runs.
+  for (int i = 0; i < shape.rank(); ++i) shape.Set(i, shape[i] == -1 ? Dim() : AsSize(shape[i]));
+  return shape;
+}
+
+Dims ShapeContext::InputAsPartialShape(int index) {
+  const int rank = InputAtMost(index, 1).rank();
+  Dims shape = InputValues(index);
+  if (rank == 0) Require(shape[0].value_or(-1) == -1, "a scalar shape must be -1, not ", shape[0]);
+  if (rank != 1 || shape.rank() > kMaxRank) return {};
+  for (int i = 0; i < shape.rank(); ++i) {
+    Require(shape[i].value_or(0) >= -1, "size ", shape[i], " must be at least -1");
+    if (!ProvablyAtLeast(shape[i], 0)) shape.Set(i, Dim());
+  }
+  return shape;
+}
+
+const Tensor* ShapeContext::InputTensor(int index) {
+  if (index < 0) index += num_inputs();
+  if (index < 0 || index >= num_inputs()) return nullptr;
+  return inference_.surroundings.Evaluate(node_.input(index));
+}
+
+Dims ShapeContext::FromSpec(const ShapeSpec& spec) {
+  if (!spec.has_rank()) return {};
+  Dims shape = Dims::Scalar();
+  for (const DimSpec& dim : spec.dims()) {
+    Require(dim.size >= -1, "size ", dim.size, " must be at least -1");
+    shape.Append(dim.size >= 0 ? dim.size : Dim());
+  }
+  return shape;
+}
+
+Dim ShapeContext::NewSize() { return inference_.pool.NewSymbol(SymbolKind::kSize, {&node_}); }
+
+Shape ShapeContext::Intern(const Dims& shape) { return inference_.pool.Intern(shape); }
+
+void ShapeContext::SetOutput(int port, const Dims& shape) {
+  Facts* output = OutputFacts(port);
+  if (output == nullptr) return;
+  output->elements = {};
+  if (const Shape first = InputFacts(0).shape;
+      first.has_rank() && shape.has_rank() && std::ranges::equal(first.dims(), shape.dims())) {
+    output->shape = first;
+    return;
+  }
+  Require(shape.rank() <= kMaxRank, "a rank of ", shape.rank(), " is too high");
+  for (const Dim dim : shape) {
+    if (dim.value_or(-1) < 0) AsSize(dim);
+  }
+  output->shape = Intern(shape);
+}
+
+void ShapeContext::SetAllOutputs(const Dims& shape) {
+  SetOutput(0, shape);
+  for (int port = 1; port < num_outputs(); ++port) {
+    inference_.outputs[port].shape = inference_.outputs[0].shape;
+  }
+}
+
+Dims ShapeContext::OutputShape(int port) const {
+  const Facts* output = OutputFacts(port);
+  return output != nullptr ? output->shape : Shape();
+}
+
+void ShapeContext::CopyShape(int index, int port) {
+  if (Facts* output = OutputFacts(port)) output->shape = InputFacts(index).shape;
+}
+
+void ShapeContext::Forward(int index, int port) {
+  if (Facts* output = OutputFacts(port)) *output = InputFacts(index);
+}
+
+void ShapeContext::SetOutputValues(int port, const Dims& values) {
+  Facts* output = OutputFacts(port);
+  if (output != nullptr && values.rank() <= internal::kMaxTrackedElements &&
+      output->shape.num_elements() == values.rank() &&
+      HasIntegerElements(node_.output(port).dtype())) {
+    output->elements = Intern(values);
+  }
+}
+
+void ShapeContext::SetHandle(int port, const Handle& handle) {
+  if (Facts* output = OutputFacts(port)) {
+    *output = {.shape = Intern(Dims::Scalar()),
+               .handle = handle.tensors.empty() ? nullptr : inference_.pool.Intern(handle)};
+  }
+}
+
+}  // namespace graft

@@ -1,0 +1,200 @@
+// Sums, products and exact division. Each costs at most the product of its operands' lengths, which
+// kMaxWeight bounds.
+#include <algorithm>
+#include <compare>
+#include <optional>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "ops/shape_functions/context/algebra.h"
+#include "ops/shape_functions/context/symbol_pool.h"
+
+namespace graft {
+namespace internal {
+namespace {
+
+std::strong_ordering CompareFactors(const Term& a, const Term& b) {
+  if (a.degree != b.degree) return b.degree <=> a.degree;
+  for (size_t i = 0; i < a.degree; ++i) {
+    if (a.factors[i] != b.factors[i]) return a.factors[i]->id <=> b.factors[i]->id;
+  }
+  return std::strong_ordering::equal;
+}
+
+std::optional<Term> Times(const Term& a, const Term& b) {
+  Term product = {.degree = a.degree + b.degree};
+  if (product.degree > kMaxDegree ||
+      __builtin_mul_overflow(a.coefficient, b.coefficient, &product.coefficient)) {
+    return std::nullopt;
+  }
+  std::ranges::merge(a.atoms(), b.atoms(), product.factors.begin(), {}, &Atom::id, &Atom::id);
+  return product;
+}
+
+std::optional<Term> Over(const Term& a, const Term& b) {
+  if (a.coefficient == INT64_MIN || a.coefficient % b.coefficient != 0 ||
+      !std::ranges::includes(a.atoms(), b.atoms(), {}, &Atom::id, &Atom::id)) {
+    return std::nullopt;
+  }
+  Term quotient = {.coefficient = a.coefficient / b.coefficient, .degree = a.degree - b.degree};
+  std::ranges::set_difference(a.atoms(), b.atoms(), quotient.factors.begin(), {}, &Atom::id,
+                              &Atom::id);
+  return quotient;
+}
+
+// A polynomial under construction, always in order. An overflow makes the result blank.
+class TermSum {
+ public:
+  TermSum() = default;
+  explicit TermSum(Dim dim) { AddTimes(dim, {.coefficient = 1}); }
+
+  bool ok() const { return ok_; }
+  std::span<const Term> terms() const { return {terms_.data(), terms_.size()}; }
+
+  void Add(const std::optional<Term>& term) {
+    if (!term) ok_ = false;
+    if (!term || term->coefficient == 0) return;
+    auto* at = terms_.begin();
+    while (at != terms_.end() && std::is_lt(CompareFactors(*at, *term))) ++at;
+    if (at == terms_.end() || std::is_gt(CompareFactors(*at, *term))) {
+      terms_.insert(at, *term);
+    } else if (__builtin_add_overflow(at->coefficient, term->coefficient, &at->coefficient)) {
+      ok_ = false;
+    } else if (at->coefficient == 0) {
+      terms_.erase(at);
+    }
+  }
+
+  void AddTimes(Dim dim, const Term& factor) {
+    if (dim.is_symbolic()) {
+      for (const Term& term : dim.polynomial().terms) Add(Times(term, factor));
+    } else {
+      Add(dim.is_blank() ? std::nullopt : Times({.coefficient = dim.value()}, factor));
+    }
+  }
+
+  Dim Finish() const {
+    if (!ok_) return {};
+    if (terms_.empty()) return 0;
+    if (terms_[0].degree == 0) return terms_[0].coefficient;
+    return terms_[0].factors[0]->alone.pool->Intern(terms());
+  }
+
+ private:
+  absl::InlinedVector<Term, 4> terms_;
+  bool ok_ = true;
+};
+
+// Adds `term`, in which an exact quotient times its divisor becomes the dividend again.
+void AddCancelling(TermSum& sum, const std::optional<Term>& term) {
+  for (const Atom* atom : term ? term->atoms() : std::span<const Atom* const>()) {
+    if (atom->kind != Atom::Kind::kQuotient) continue;
+    const TermSum divisor(atom->operands[1]);
+    if (divisor.terms().size() != 1) continue;
+    const std::optional<Term> whole = Times(divisor.terms()[0], atom->term);
+    if (const std::optional<Term> rest = whole ? Over(*term, *whole) : std::nullopt) {
+      sum.AddTimes(atom->operands[0], *rest);
+      return;
+    }
+  }
+  sum.Add(term);
+}
+
+std::pair<bool, uint32_t> Seniority(const Atom& atom) { return {atom.name.empty(), atom.id}; }
+
+}  // namespace
+
+Dim DividePolynomials(Dim dividend, Dim divisor) {
+  if (divisor == 1) return dividend;
+  const TermSum by(divisor);
+  if (by.terms().empty()) return {};
+  TermSum remainder(dividend);
+  TermSum quotient;
+  while (remainder.ok() && !remainder.terms().empty()) {
+    std::optional<Term> step = Over(remainder.terms()[0], by.terms()[0]);
+    if (!step || quotient.terms().size() > kMaxWeight) return {};
+    quotient.Add(step);
+    step->coefficient = -step->coefficient;
+    remainder.AddTimes(divisor, *step);
+  }
+  return remainder.ok() ? quotient.Finish() : Dim();
+}
+
+Dim TermOf(const Term& term) {
+  TermSum sum;
+  sum.Add(term);
+  return sum.Finish();
+}
+
+Dim ReplaceAtoms(Dim dim, absl::FunctionRef<Dim(Dim)> replace) {
+  if (!dim.is_symbolic()) return dim;
+  if (AsAtom(dim) != nullptr) return replace(dim);
+  TermSum sum;
+  for (const Term& term : dim.polynomial().terms) {
+    Dim product = term.coefficient;
+    for (const Atom* atom : term.atoms()) product = product * replace(atom->dim());
+    sum.AddTimes(product, {.coefficient = 1});
+  }
+  return sum.Finish();
+}
+
+const Atom& LastAtom(Dim symbolic) {
+  const Atom* last = symbolic.polynomial().terms[0].factors[0];
+  for (const Term& term : symbolic.polynomial().terms) {
+    for (const Atom* atom : term.atoms()) {
+      if (Seniority(*last) < Seniority(*atom)) last = atom;
+    }
+  }
+  return *last;
+}
+
+bool Precedes(Dim a, Dim b) {
+  if (b.is_constant()) return a.is_constant() && a.value() < b.value();
+  if (a.is_constant()) return true;
+  if (&LastAtom(a) != &LastAtom(b)) return Seniority(LastAtom(a)) < Seniority(LastAtom(b));
+  return std::ranges::lexicographical_compare(
+      a.polynomial().terms, b.polynomial().terms, [](const Term& x, const Term& y) {
+        const std::strong_ordering order = CompareFactors(x, y);
+        return std::is_eq(order) ? x.coefficient < y.coefficient : std::is_gt(order);
+      });
+}
+
+}  // namespace internal
+
+Dim operator+(Dim a, Dim b) {
+  if (int64_t sum = 0; a.is_constant() && b.is_constant()) {
+    return __builtin_add_overflow(a.value(), b.value(), &sum) ? Dim() : sum;
+  }
+  if (a == 0 || b == 0) return a == 0 ? b : a;
+  internal::TermSum sum(a);
+  sum.AddTimes(b, {.coefficient = 1});
+  return sum.Finish();
+}
+
+Dim operator-(Dim a, Dim b) {
+  if (int64_t difference = 0; a.is_constant() && b.is_constant()) {
+    return __builtin_sub_overflow(a.value(), b.value(), &difference) ? Dim() : difference;
+  }
+  if (b == 0) return a;
+  internal::TermSum difference(a);
+  difference.AddTimes(b, {.coefficient = -1});
+  return difference.Finish();
+}
+
+Dim operator*(Dim a, Dim b) {
+  if (int64_t product = 0; a.is_constant() && b.is_constant()) {
+    return __builtin_mul_overflow(a.value(), b.value(), &product) ? Dim() : product;
+  }
+  if (a == 0 || b == 1) return a;
+  if (b == 0 || a == 1) return b;
+  if (a.is_blank() || b.is_blank()) return {};
+  const internal::TermSum left(a);
+  const internal::TermSum right(b);
+  internal::TermSum product;
+  for (const internal::Term& x : left.terms()) {
+    for (const internal::Term& y : right.terms()) AddCancelling(product, internal::Times(x, y));
+  }
+  return product.Finish();
+}
+
+}  // namespace graft

@@ -1,0 +1,106 @@
+// Owns and interns everything symbolic in one analysis, and holds what has been learnt about it.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "graft/ops/dims.h"
+#include "ir/fact_table.h"
+#include "ir/polynomial.h"
+#include "support/arena.h"
+#include "support/strings.h"
+
+namespace graft::internal {
+
+enum class SymbolKind : uint8_t {
+  kSize,
+  kValue,  // An element of a tensor: it may be negative, and arithmetic on it may wrap.
+};
+
+class SymbolPool {
+ public:
+  SymbolPool() = default;
+  SymbolPool(const SymbolPool&) = delete;
+  SymbolPool& operator=(const SymbolPool&) = delete;
+
+  // Making.
+
+  Dim NewSymbol(SymbolKind kind, Origin origin);
+  Dim NamedSize(std::string_view name, Origin origin);  // The same for the same name.
+  // Every symbol made from now on has at least this id.
+  uint32_t next_id() const { return next_id_; }
+
+  // `operands` are simplified and ordered already.
+  Dim Compound(Atom::Kind kind, std::span<const Dim> operands, Interval bounds);
+  // `terms` are in order, and some term is not constant.
+  Dim Intern(std::span<const Term> terms);
+  Shape Intern(std::span<const Dim> dims, bool has_rank);
+  Shape Intern(const Dims& dims) { return dims.has_rank() ? Intern(dims.dims(), true) : Shape(); }
+  const Handle* Intern(const Handle& handle) { return &*handles_.insert(handle).first; }
+  const Handle& empty_handle() const { return empty_handle_; }
+  const Tensor* Keep(Tensor tensor) { return &tensors_.emplace_back(std::move(tensor)); }
+
+  // The list with a new symbol for each blank, or for the whole of it if it is blank.
+  Shape NameBlanks(Shape list, SymbolKind kind, Origin origin);
+  // The list, handle or facts with `replace` applied to each symbolic Dim.
+  using Replacement = absl::FunctionRef<Dim(Dim)>;
+  Shape Map(Shape list, Replacement replace);
+  Facts Map(const Facts& facts, Replacement replace);
+
+  // Learning. What is learnt is never forgotten, so it must hold wherever the symbols appear.
+  // Operands must be resolved. An equation that cannot be solved for its newest atom is dropped.
+
+  void LearnEqual(Dim a, Dim b);
+  void LearnShape(Shape unranked, Shape equal);
+  static void LearnIsSize(Dim dim);
+  bool has_learnt() const { return epoch_ != 0; }
+
+  // Rewritten with the equalities learnt so far. Results are cached until the next one.
+  Dim Resolve(Dim dim) { return dim.is_symbolic() && has_learnt() ? ResolveSymbolic(dim) : dim; }
+  Shape Resolve(Shape list) { return list.is_static() || !has_learnt() ? list : ResolveList(list); }
+  Facts Resolve(const Facts& facts);
+
+ private:
+  struct PooledList : DimList {
+    mutable uint32_t resolved_at = 0;
+    mutable Shape resolved = {};
+    mutable Shape binding = {};  // Of one without a rank.
+  };
+  // Hashes and compares what the pointers point to.
+  struct ByContent {
+    size_t operator()(const DimList* list) const;
+    size_t operator()(const Polynomial* polynomial) const;
+    size_t operator()(const Atom* atom) const;
+    size_t operator()(const Handle& handle) const;
+    bool operator()(const DimList* a, const DimList* b) const;
+    bool operator()(const Polynomial* a, const Polynomial* b) const;
+    bool operator()(const Atom* a, const Atom* b) const;
+  };
+  template <typename T>
+  using InternTable = absl::flat_hash_set<const T*, ByContent, ByContent>;
+
+  Atom& NewAtom(Atom::Kind kind, int weight);
+  const Handle* Map(const Handle* handle, Replacement replace);
+  Dim ResolveSymbolic(Dim dim);
+  Shape ResolveList(Shape list);
+
+  Arena arena_;
+  InternTable<DimList> lists_;
+  InternTable<Polynomial> polynomials_;
+  InternTable<Atom> compounds_;
+  absl::node_hash_set<Handle, ByContent> handles_;
+  Handle empty_handle_;
+  TextMap<Dim> named_;
+  std::deque<Tensor> tensors_;
+  uint32_t next_id_ = 1;
+  uint32_t epoch_ = 0;  // How many equalities have been learnt.
+  int resolution_depth_ = 0;
+};
+
+}  // namespace graft::internal
