@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "graft/ir/calls.h"
+#include "graft/ir/colocation.h"
 #include "graft/support/status.h"
 #include "passes/functionalize/check.h"
 #include "passes/functionalize/convert.h"
@@ -48,7 +49,7 @@ absl::Status CarryOut(Plan& plan, Graph& graph, FunctionalizeResult& result) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<FunctionalizeResult> Run(Module& module) {
+absl::StatusOr<FunctionalizeResult> Run(Module& module, const FunctionalizeOptions& options) {
   GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> graphs, GraphsCalleesFirst(module.main()));
   absl::flat_hash_map<const Graph*, Plan> plans;
   for (const Graph* graph : graphs) {
@@ -61,13 +62,12 @@ absl::StatusOr<FunctionalizeResult> Run(Module& module) {
 
   GRAFT_ASSIGN_OR_RETURN(const std::vector<Graph*> editable, EditableGraphsCalleesFirst(module));
   for (Graph* graph : editable) {
-    if (const auto plan = plans.find(graph); plan != plans.end()) {
-      GRAFT_RETURN_IF_ERROR(CarryOut(plan->second, *graph, result));
-    } else if (HasV1ControlFlow(*graph)) {
-      // The concrete copy of a polymorphic function.
-      GRAFT_ASSIGN_OR_RETURN(Plan copy, MakePlan(*graph));
-      GRAFT_RETURN_IF_ERROR(CarryOut(copy, *graph, result));
-    }
+    if (!HasV1ControlFlow(*graph)) continue;
+    // The concrete copy of a polymorphic function has no plan yet.
+    auto planned = plans.extract(graph);
+    GRAFT_ASSIGN_OR_RETURN(Plan plan, planned ? std::move(planned.mapped()) : MakePlan(*graph));
+    GRAFT_RETURN_IF_ERROR(CarryOut(plan, *graph, result));
+    if (!options.keep_dangling_colocations) GRAFT_RETURN_IF_ERROR(DropDanglingColocations(*graph));
   }
   return result;
 }
@@ -75,8 +75,9 @@ absl::StatusOr<FunctionalizeResult> Run(Module& module) {
 }  // namespace
 }  // namespace functionalize
 
-absl::StatusOr<FunctionalizeResult> Functionalize(Module& module) {
-  return functionalize::Run(module);
+absl::StatusOr<FunctionalizeResult> Functionalize(Module& module,
+                                                  const FunctionalizeOptions& options) {
+  return functionalize::Run(module, options);
 }
 
 }  // namespace graft

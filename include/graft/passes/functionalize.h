@@ -6,6 +6,12 @@
 
 namespace graft {
 
+struct FunctionalizeOptions {
+  // Leaves `_class` attributes that name nodes which are gone, as TensorFlow's own pass does,
+  // although tf.import_graph_def refuses them.
+  bool keep_dangling_colocations = false;
+};
+
 struct FunctionalizeResult {
   int num_loops = 0;         // While nodes made.
   int num_conditionals = 0;  // If and Case nodes made.
@@ -19,6 +25,7 @@ struct FunctionalizeResult {
 // Fails, naming the node and leaving the module as it was, on control flow that does not nest, such
 // as a fetch from inside a branch. Close to linear at any depth of nesting, and one scan of each
 // graph if there is nothing to do.
-absl::StatusOr<FunctionalizeResult> Functionalize(Module& module);
+absl::StatusOr<FunctionalizeResult> Functionalize(Module& module,
+                                                  const FunctionalizeOptions& options = {});
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "graft/ir/colocation.h"
 #include "graft/ir/module.h"
 #include "graft/support/status.h"
 
@@ -21,13 +22,16 @@ class Outliner::FunctionBuilder {
   absl::StatusOr<std::unique_ptr<Graph>> Build() && {
     body_->Reserve(region_.nodes.size() + outliner_.operands_.size() + region_.results.size());
     copies_.reserve(region_.nodes.size());
+    for (const Node* node : region_.nodes) {
+      if (node->has_data_uses() || !outliner_.IsPivot(*node)) Copy(*node);
+    }
+    // Before the arguments exist: they have the names of nodes outside, but are saved under others.
+    GRAFT_RETURN_IF_ERROR(DropDanglingColocations(*body_));
     for (const Operand& operand : outliner_.operands_) {
       GRAFT_ASSIGN_OR_RETURN(
-          arguments_.emplace_back(),
+          const Node* argument,
           AddBoundary(operand.inside.node->name(), Op::kArg, operand.type, arguments_.size()));
-    }
-    for (const Node* node : region_.nodes) {
-      if (node->has_data_uses() || !outliner_.IsPivot(*node)) GRAFT_RETURN_IF_ERROR(Copy(*node));
+      arguments_.push_back(argument);
     }
     for (const Node* node : region_.nodes) Connect(*node);
     for (size_t i = 0; i < region_.results.size(); ++i) GRAFT_RETURN_IF_ERROR(AddResult(i));
@@ -54,14 +58,10 @@ class Outliner::FunctionBuilder {
     return &body_->AddNode(name, *operation);
   }
 
-  absl::Status Copy(const Node& node) {
-    const Node& copy = *(copies_[&node] = &body_->AddCopy(node.name(), node));
+  void Copy(const Node& node) {
+    const Node& copy = body_->AddCopy(node.name(), node);
     body_->SetExtraFields(copy, node.extra_fields());
-    if (node.attrs().Find("_class") == nullptr) return absl::OkStatus();
-    // The nodes that it was to be placed with are in another graph now.
-    AttrList attrs = node.attrs();
-    attrs.Erase("_class");
-    return body_->SetAttrs(copy, std::move(attrs));
+    copies_[&node] = &copy;
   }
 
   void Connect(const Node& node) {
