@@ -32,6 +32,9 @@ Dims ReducedShape(ShapeContext& c, const Dims& shape, const Dims& axes, bool kee
 Dims MatrixProduct(ShapeContext& c, const Dims& a, const Dims& b, std::string_view transpose_a,
                    std::string_view transpose_b);
 
+// For a size that appears in several outputs, which a blank would not show to be equal.
+inline Dim Shared(ShapeContext& c, Dim size) { return size.is_blank() ? c.NewSize() : size; }
+
 // Blank if the attribute has the value that leaves the size to the data.
 Dim OptionalSizeAttr(ShapeContext& c, std::string_view name, int64_t unset);
 

@@ -142,7 +142,7 @@ void BackpropFilter(ShapeContext& c) {
   c.SetOutput(0, InputSizes(c, 1, kRank));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kConvolutionRows[] = {
     {{Op::kConv}, Conv},
     {{Op::kConv2D}, Convolve<4>},
     {{Op::kQuantizedConv2D}, Quantized<Convolve<4>>},
@@ -169,6 +169,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily ConvolutionShapes() { return kRows; }
+ShapeFamily ConvolutionShapes() { return kConvolutionRows; }
 
 }  // namespace graft::shape_functions

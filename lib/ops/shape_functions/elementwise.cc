@@ -58,7 +58,7 @@ void SelectV2(ShapeContext& c) {
   c.SetOutput(0, c.Broadcast(c.Input(0), c.Broadcast(c.Input(1), c.Input(2))));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kElementwiseRows[] = {
     {{Op::kAbs,
       Op::kAcos,
       Op::kAcosh,
@@ -173,6 +173,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily ElementwiseShapes() { return kRows; }
+ShapeFamily ElementwiseShapes() { return kElementwiseRows; }
 
 }  // namespace graft::shape_functions

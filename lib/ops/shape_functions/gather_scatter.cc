@@ -54,7 +54,7 @@ void DynamicStitch(ShapeContext& c) {
   c.SetOutput(0, Concat(rows, slice));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kGatherScatterRows[] = {
     {{Op::kGather, Op::kGatherV2}, Gather},
     {{Op::kGatherNd}, GatherNd},
     {{Op::kScatterNd}, ScatterNd},
@@ -103,6 +103,6 @@ void CheckScatterNd(ShapeContext& c, const Dims& target, const Dims& indices, co
   c.Unify(updates, GatherNdShape(c, target, indices));
 }
 
-ShapeFamily GatherScatterShapes() { return kRows; }
+ShapeFamily GatherScatterShapes() { return kGatherScatterRows; }
 
 }  // namespace graft::shape_functions

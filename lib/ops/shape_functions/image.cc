@@ -29,7 +29,7 @@ void CropAndResizeGradImage(ShapeContext& c) { c.SetOutput(0, InputSizes(c, 3, 4
 void PaddedNonMaxSuppression(ShapeContext& c) {
   c.Match("[n, 4], [n], [], [], [], [] -> _");
   const bool is_padded = c.attr("pad_to_max_output_size").boolean();
-  const Dim count = is_padded ? c.InputAsSize(2) : c.NewSize();
+  const Dim count = Shared(c, is_padded ? c.InputAsSize(2) : Dim());
   for (int port = 0; port < c.num_outputs() - 1; ++port) c.SetOutput(port, {count});
   c.SetOutput(c.num_outputs() - 1, Dims::Scalar());
 }
@@ -40,8 +40,9 @@ void CombinedNonMaxSuppression(ShapeContext& c) {
   const Dim boxes_each = c.Input(0, 4)[2];
   c.Require(!ProvablyDifferent(boxes_each, 1) || !ProvablyDifferent(boxes_each, classes),
             "there are ", boxes_each, " boxes for ", classes, " classes");
-  Dim count = c.InputAsSize(3);
-  if (c.attr("pad_per_class").boolean()) count = Min(count, c.InputAsSize(2) * classes);
+  const Dim total = c.InputAsSize(3);
+  const Dim count =
+      Shared(c, c.attr("pad_per_class").boolean() ? Min(total, c.InputAsSize(2) * classes) : total);
   c.SetOutput(0, {batch, count, 4});
   for (const int port : {1, 2}) c.SetOutput(port, {batch, count});
 }
@@ -59,7 +60,7 @@ void DecodeAndCrop(ShapeContext& c) {
   c.SetOutput(0, Concat(InputSizes(c, 1, 4).From(2), OptionalSizeAttr(c, "channels", 0)));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kImageRows[] = {
     {{Op::kResizeArea, Op::kResizeBicubic, Op::kResizeBilinear, Op::kResizeNearestNeighbor,
       Op::kResizeNearestNeighborGrad, Op::kScaleAndTranslate},
      Resize},
@@ -98,6 +99,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily ImageShapes() { return kRows; }
+ShapeFamily ImageShapes() { return kImageRows; }
 
 }  // namespace graft::shape_functions

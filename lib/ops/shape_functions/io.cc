@@ -12,7 +12,7 @@ namespace graft::shape_functions {
 namespace {
 
 // "8 6 0,2:-" is two rows, from row 0, of all columns of a tensor of 8 by 6.
-Dims SliceShape(ShapeContext& c, std::string_view spec) {
+Dims ParseSliceSpec(ShapeContext& c, std::string_view spec) {
   const std::vector<absl::string_view> words = absl::StrSplit(ToAbsl(spec), ' ', absl::SkipEmpty());
   if (words.empty()) return {};
   const std::vector<absl::string_view> extents = absl::StrSplit(words.back(), ':');
@@ -38,13 +38,13 @@ void RestoreSlices(ShapeContext& c) {
     return;
   }
   for (int port = 0; port < c.num_outputs(); ++port) {
-    c.SetOutput(port, SliceShape(c, specs->GetString(port)));
+    c.SetOutput(port, ParseSliceSpec(c, specs->GetString(port)));
   }
 }
 
-void Element(ShapeContext& c) { SetDeclaredOutputs(c, "output_shapes"); }
+void DatasetElement(ShapeContext& c) { SetDeclaredOutputs(c, "output_shapes"); }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kIoRows[] = {
     {{Op::kRestoreSlice, Op::kRestoreV2}, RestoreSlices},
     {{Op::kRestore}, UnknownOutputs},
     {{Op::kReadFile, Op::kShardedFilename, Op::kShardedFilespec}, "[], [], [] -> []"},
@@ -92,7 +92,7 @@ constexpr ShapeRow kRows[] = {
      ScalarOutputs},
     {{Op::kDatasetToSingleElement, Op::kIteratorGetNext, Op::kIteratorGetNextSync,
       Op::kMultiDeviceIteratorGetNextFromShard, Op::kReduceDataset, Op::kUncompressElement},
-     Element},
+     DatasetElement},
     {{Op::kSerializeIterator}, "_ -> [?]"},
 
     {{Op::kAudioSummary, Op::kAudioSummaryV2, Op::kHistogramSummary, Op::kImageSummary,
@@ -103,6 +103,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily IoShapes() { return kRows; }
+ShapeFamily IoShapes() { return kIoRows; }
 
 }  // namespace graft::shape_functions

@@ -107,7 +107,7 @@ void MatrixDiag(ShapeContext& c) {
                         resolve(columns, least_columns, rows)));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kLinearAlgebraRows[] = {
     {{Op::kCholesky, Op::kCholeskyGrad, Op::kMatrixExponential, Op::kMatrixInverse,
       Op::kMatrixLogarithm, Op::kMatrixSquareRoot},
      "[b..., n, n], [b..., n, n] -> [b..., n, n]"},
@@ -133,6 +133,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily LinearAlgebraShapes() { return kRows; }
+ShapeFamily LinearAlgebraShapes() { return kLinearAlgebraRows; }
 
 }  // namespace graft::shape_functions

@@ -5,7 +5,7 @@
 namespace graft::shape_functions {
 namespace {
 
-void Table(ShapeContext& c) {
+void NewTable(ShapeContext& c) {
   // Only a dense table has an input, its empty key, and only it can have keys that are not scalars.
   const Dims key = c.num_inputs() > 0 ? c.Input(0) : Dims::Scalar();
   const Dims value =
@@ -14,7 +14,7 @@ void Table(ShapeContext& c) {
                               {c.attr("value_dtype").type(), c.Intern(value)}}});
 }
 
-void Find(ShapeContext& c) {
+void FindInTable(ShapeContext& c) {
   const auto& held = c.InputHandle(0).tensors;
   if (held.size() != 2 || !held[0].shape.has_rank()) return;
   const int key_rank = held[0].shape.rank();
@@ -23,23 +23,23 @@ void Find(ShapeContext& c) {
 }
 
 // A dense table is saved as matrices, so the ranks are left open.
-void Import(ShapeContext& c) {
+void ImportTable(ShapeContext& c) {
   const Dim keys = c.Input(1)[0], values = c.Input(2)[0];
   c.Require(!ProvablyDifferent(keys, values), "there are ", keys, " keys for ", values, " values");
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kLookupRows[] = {
     {{Op::kAnonymousHashTable, Op::kAnonymousMutableDenseHashTable, Op::kAnonymousMutableHashTable,
       Op::kAnonymousMutableHashTableOfTensors, Op::kHashTableV2, Op::kMutableDenseHashTableV2,
       Op::kMutableHashTableOfTensorsV2, Op::kMutableHashTableV2},
-     Table},
+     NewTable},
     // TensorFlow 1 names a table by two strings.
     {{Op::kHashTable, Op::kMutableDenseHashTable, Op::kMutableHashTable,
       Op::kMutableHashTableOfTensors},
      "_ -> [2]"},
-    {{Op::kLookupTableFind, Op::kLookupTableFindV2}, Find},
+    {{Op::kLookupTableFind, Op::kLookupTableFindV2}, FindInTable},
     {{Op::kInitializeTable, Op::kInitializeTableV2}, "_, [n], [n] -> _"},
-    {{Op::kLookupTableImport, Op::kLookupTableImportV2}, Import},
+    {{Op::kLookupTableImport, Op::kLookupTableImportV2}, ImportTable},
     {{Op::kLookupTableExport}, "_ -> [n], _"},
     {{Op::kLookupTableExportV2}, "_ -> _, _"},
     {{Op::kLookupTableSize, Op::kLookupTableSizeV2}, ScalarOutputs},
@@ -47,6 +47,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily LookupShapes() { return kRows; }
+ShapeFamily LookupShapes() { return kLookupRows; }
 
 }  // namespace graft::shape_functions

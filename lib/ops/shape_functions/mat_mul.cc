@@ -52,7 +52,7 @@ void Einsum(ShapeContext& c) {
   c.SetOutput(0, result);
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kMatMulRows[] = {
     {{Op::kInternalFusedMatMul, Op::kMatMul, Op::kSparseMatMul, Op::kUniformQuantizedDot,
       Op::kUniformQuantizedDotHybrid, Op::kQuantizedMatMulWithBiasAndDequantize},
      MatMul},
@@ -65,6 +65,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily MatMulShapes() { return kRows; }
+ShapeFamily MatMulShapes() { return kMatMulRows; }
 
 }  // namespace graft::shape_functions

@@ -61,7 +61,7 @@ void SoftmaxCrossEntropy(ShapeContext& c) {
   c.SetOutput(0, {c.OutputShape(1)[0]});
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kNeuralNetRows[] = {
     {{Op::kBiasAdd, Op::kBiasAddV1}, BiasAdd},
     {{Op::kQuantizedBiasAdd}, Quantized<BiasAdd>},
     {{Op::kBiasAddGrad}, BiasAddGrad},
@@ -95,6 +95,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily NeuralNetShapes() { return kRows; }
+ShapeFamily NeuralNetShapes() { return kNeuralNetRows; }
 
 }  // namespace graft::shape_functions

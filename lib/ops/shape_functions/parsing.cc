@@ -112,7 +112,7 @@ void DecodeProto(ShapeContext& c) {
   SetEach(c, Ports(c, "", "values"), Concat(batch, Dim()));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kParsingRows[] = {
     {{Op::kParseExample, Op::kParseExampleV2, Op::kParseSingleExample}, ParseExample},
     {{Op::kParseSequenceExample, Op::kParseSequenceExampleV2, Op::kParseSingleSequenceExample},
      ParseSequenceExample},
@@ -128,6 +128,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily ParsingShapes() { return kRows; }
+ShapeFamily ParsingShapes() { return kParsingRows; }
 
 }  // namespace graft::shape_functions

@@ -81,7 +81,7 @@ void FractionalPool(ShapeContext& c) {
   c.SetOutput(2, {image[2] + 1});
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kPoolingRows[] = {
     {{Op::kAvgPool, Op::kMaxPool, Op::kMaxPoolGradGradWithArgmax}, Pool<4>},
     {{Op::kQuantizedAvgPool, Op::kQuantizedMaxPool}, Quantized<Pool<4>>},
     {{Op::kAvgPool3D, Op::kMaxPool3D}, Pool<5>},
@@ -101,6 +101,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily PoolingShapes() { return kRows; }
+ShapeFamily PoolingShapes() { return kPoolingRows; }
 
 }  // namespace graft::shape_functions

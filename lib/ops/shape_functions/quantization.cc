@@ -1,5 +1,6 @@
 // Conversion to and from quantized types. Quantized arithmetic is listed with its plain form.
 
+#include "ops/shape_functions/array.h"
 #include "ops/shape_functions/common.h"
 #include "ops/shape_functions/families.h"
 
@@ -31,7 +32,15 @@ void Convert(ShapeContext& c) { SetValuesAndBounds(c, c.Input(0), 1); }
 
 void ConvertGrad(ShapeContext& c) { SetValuesAndBounds(c, UnifyInputs(c, 0, 2), 2); }
 
-constexpr ShapeRow kRows[] = {
+void ReshapeValues(ShapeContext& c) {
+  c.SetOutput(0, ReshapeShape(c, c.Input(0), c.InputValues(1)));
+}
+
+void ConcatValues(ShapeContext& c) {
+  c.SetOutput(0, ConcatShape(c, 1, static_cast<int>(c.attr("N").integer()), c.InputValue(0)));
+}
+
+constexpr ShapeRow kQuantizationRows[] = {
     {{Op::kDequantize, Op::kQuantizeAndDequantizeV2, Op::kQuantizeAndDequantizeV3,
       Op::kQuantizeAndDequantizeV4, Op::kQuantizeV2},
      Convert},
@@ -50,10 +59,12 @@ constexpr ShapeRow kRows[] = {
       Op::kRequantize, Op::kRequantizePerChannel},
      Quantized<Unchanged>},
     {{Op::kRequantizationRange, Op::kRequantizationRangePerChannel}, ScalarOutputs},
+    {{Op::kQuantizedReshape}, Quantized<ReshapeValues>},
+    {{Op::kQuantizedConcat}, Quantized<ConcatValues>},
 };
 
 }  // namespace
 
-ShapeFamily QuantizationShapes() { return kRows; }
+ShapeFamily QuantizationShapes() { return kQuantizationRows; }
 
 }  // namespace graft::shape_functions

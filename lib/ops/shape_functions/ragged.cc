@@ -26,7 +26,7 @@ void ToSparse(ShapeContext& c) {
   const int ragged_rank = c.num_inputs() - 1;
   for (int i = 0; i < ragged_rank; ++i) c.Input(i, 1);
   const Dims values = c.InputAtLeast(-1, 1);
-  const Dim count = values.has_rank() ? Product(values) : c.NewSize();
+  const Dim count = Shared(c, Product(values));
   const Dim rank = values.has_rank() ? ragged_rank + values.rank() : c.NewSize();
   c.SetOutput(0, {count, rank});
   c.SetOutput(1, {count});
@@ -62,7 +62,7 @@ void ToVariant(ShapeContext& c) {
   c.SetOutput(0, {c.num_inputs() > 1 ? NumRows(c, 0) : c.InputAtLeast(0, 1)[0]});
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kRaggedRows[] = {
     {{Op::kRaggedRange}, RaggedRange},
     {{Op::kRaggedBincount}, RaggedBincount},
     {{Op::kRaggedGather}, "[?], [?, d...] -> [?], [?, d...]"},
@@ -78,6 +78,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily RaggedShapes() { return kRows; }
+ShapeFamily RaggedShapes() { return kRaggedRows; }
 
 }  // namespace graft::shape_functions

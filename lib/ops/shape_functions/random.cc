@@ -8,7 +8,7 @@ namespace {
 // A sample of the given shape is drawn for each parameter.
 void SamplePerParameter(ShapeContext& c) { c.SetOutput(0, Concat(c.InputAsShape(0), c.Input(1))); }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kRandomRows[] = {
     {{Op::kNonDeterministicInts, Op::kParameterizedTruncatedNormal, Op::kRandomStandardNormal,
       Op::kRandomUniform, Op::kTruncatedNormal},
      "_ -> $shape"},
@@ -45,6 +45,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily RandomShapes() { return kRows; }
+ShapeFamily RandomShapes() { return kRandomRows; }
 
 }  // namespace graft::shape_functions

@@ -46,7 +46,7 @@ void CudnnRnn(ShapeContext& c) {
   c.SetOutput(2, c.node().op() == Op::kCudnnRNNV3 ? c.Input(2, 3) : hidden);
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kRecurrentRows[] = {
     {{Op::kGRUBlockCell, Op::kLSTMBlockCell}, Cell},
     {{Op::kGRUBlockCellGrad}, GruCellGrad},
     {{Op::kLSTMBlockCellGrad}, LstmCellGrad},
@@ -65,6 +65,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily RecurrentShapes() { return kRows; }
+ShapeFamily RecurrentShapes() { return kRecurrentRows; }
 
 }  // namespace graft::shape_functions

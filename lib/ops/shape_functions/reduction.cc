@@ -23,7 +23,7 @@ void KeepTop(ShapeContext& c, Dim k, int64_t axis) {
   const int ranked_axis = c.Axis(axis, input.rank());
   c.Require(!ProvablyLess(input[ranked_axis], k), "cannot take the top ", k, " of ",
             input[ranked_axis]);
-  c.SetAllOutputs(input.With(ranked_axis, k.is_blank() ? c.NewSize() : k));
+  c.SetAllOutputs(input.With(ranked_axis, Shared(c, k)));
 }
 
 void TopK(ShapeContext& c) {
@@ -48,7 +48,7 @@ void DenseBincount(ShapeContext& c) {
   c.SetOutput(0, Concat(c.InputAtMost(0, 2).UpTo(-1), c.InputAsSize(1)));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kReductionRows[] = {
     {{Op::kAll, Op::kAny, Op::kEuclideanNorm, Op::kMax, Op::kMean, Op::kMin, Op::kProd,
       Op::kReduceJoin, Op::kSum},
      Reduce},
@@ -68,6 +68,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily ReductionShapes() { return kRows; }
+ShapeFamily ReductionShapes() { return kReductionRows; }
 
 }  // namespace graft::shape_functions

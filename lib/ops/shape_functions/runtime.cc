@@ -12,7 +12,7 @@ void HostConst(ShapeContext& c) { c.SetOutput(0, Dims::Of(c.attr("value").tensor
 
 void DequeueTuple(ShapeContext& c) { SetDeclaredOutputs(c, "shapes"); }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kRuntimeRows[] = {
     {{Op::kCopy, Op::kCopyHost, Op::kDebugGradientIdentity, Op::kDebugGradientRefIdentity,
       Op::kDebugIdentity, Op::kDebugIdentityV2, Op::kDebugIdentityV3, Op::kInternalEagerConst,
       Op::kPrint},
@@ -36,6 +36,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily RuntimeShapes() { return kRows; }
+ShapeFamily RuntimeShapes() { return kRuntimeRows; }
 
 }  // namespace graft::shape_functions

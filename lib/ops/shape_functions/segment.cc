@@ -11,7 +11,7 @@ void CountedSegments(ShapeContext& c) {
   c.SetOutput(0, Concat(c.InputAsSize(2), AfterPrefix(c, c.Input(0), c.Input(1))));
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kSegmentRows[] = {
     {{Op::kSegmentMax, Op::kSegmentMean, Op::kSegmentMin, Op::kSegmentProd, Op::kSegmentSum},
      "[n, d...], [n] -> [?, d...]"},
     {{Op::kSegmentMaxV2, Op::kSegmentMinV2, Op::kSegmentProdV2, Op::kSegmentSumV2,
@@ -31,6 +31,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily SegmentShapes() { return kRows; }
+ShapeFamily SegmentShapes() { return kSegmentRows; }
 
 }  // namespace graft::shape_functions

@@ -45,7 +45,7 @@ void DecodeWav(ShapeContext& c) {
   c.SetOutput(1, Dims::Scalar());
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kSignalRows[] = {
     {{Op::kFFT, Op::kIFFT}, Fft<1>},
     {{Op::kFFT2D, Op::kIFFT2D}, Fft<2>},
     {{Op::kFFT3D, Op::kIFFT3D}, Fft<3>},
@@ -64,6 +64,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily SignalShapes() { return kRows; }
+ShapeFamily SignalShapes() { return kSignalRows; }
 
 }  // namespace graft::shape_functions

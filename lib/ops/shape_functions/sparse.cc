@@ -115,7 +115,7 @@ void SparseToSparseSets(ShapeContext& c) {
 
 void SerializeManySparse(ShapeContext& c) { c.SetOutput(0, {InputDenseShape(c, 0)[0], 3}); }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kSparseRows[] = {
     {{Op::kSparseToDense}, "_ -> $output_shape"},
     {{Op::kSparseReorder}, "[n, r], [n], [r] -> [n, r], [n]"},
     {{Op::kSparseReshape}, SparseReshape},
@@ -158,6 +158,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily SparseShapes() { return kRows; }
+ShapeFamily SparseShapes() { return kSparseRows; }
 
 }  // namespace graft::shape_functions

@@ -9,7 +9,7 @@ namespace {
 void Substr(ShapeContext& c) { c.SetOutput(0, c.Broadcast(c.Input(0), UnifyInputs(c, 1, 2))); }
 
 // The result is sparse, with a row for each string.
-void Split(ShapeContext& c) {
+void StringSplit(ShapeContext& c) {
   c.Match("[?], [] -> [n, 2], [n], [2]");
   c.SetOutputValues(2, {c.Input(0, 1)[0], Dim()});
 }
@@ -20,7 +20,7 @@ void UnicodeDecode(ShapeContext& c) {
   c.SetOutput(0, {Product(c.Input(0)) + 1});
 }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kStringRows[] = {
     {{Op::kAsString, Op::kDecodeBase64, Op::kDecodeCompressed, Op::kEncodeBase64,
       Op::kInternalTensorToHashBucketFast, Op::kStaticRegexFullMatch, Op::kStaticRegexReplace,
       Op::kStringLength, Op::kStringLower, Op::kStringStrip, Op::kStringToHashBucket,
@@ -30,7 +30,7 @@ constexpr ShapeRow kRows[] = {
     {{Op::kRegexFullMatch, Op::kRegexReplace}, "s, [], [] -> s"},
     {{Op::kStringFormat}, ScalarOutputs},
     {{Op::kSubstr}, Substr},
-    {{Op::kStringSplit, Op::kStringSplitV2}, Split},
+    {{Op::kStringSplit, Op::kStringSplitV2}, StringSplit},
     {{Op::kStringNGrams}, "[?], [n] -> [?], [n]"},
     {{Op::kUnicodeDecode, Op::kUnicodeDecodeWithOffsets}, UnicodeDecode},
     {{Op::kFingerprint}, "[n, ...], [] -> [n, 8]"},
@@ -38,6 +38,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily StringShapes() { return kRows; }
+ShapeFamily StringShapes() { return kStringRows; }
 
 }  // namespace graft::shape_functions

@@ -65,14 +65,14 @@ DotOperand InputDotOperand(ShapeContext& c, int index) {
   return operand;
 }
 
-void Dot(ShapeContext& c) {
+void XlaDot(ShapeContext& c) {
   const DotOperand left = InputDotOperand(c, 0), right = InputDotOperand(c, 1);
   c.Unify(left.contracted, right.contracted);
   c.SetOutput(0, Concat(c.Unify(left.batch, right.batch), left.rest, right.rest));
 }
 
 // Padding at the ends may be negative; interior padding goes between neighbours.
-void Pad(ShapeContext& c) {
+void XlaPad(ShapeContext& c) {
   c.Input(1, 0);
   const Dim rank = c.WithRank(UnifyInputs(c, 2, 3), 1)[0];
   Dims shape = c.Unify(c.Input(0), Dims::OfRank(rank));
@@ -85,7 +85,7 @@ void Pad(ShapeContext& c) {
 }
 
 // The inputs are the operands and then as many initial values.
-void Reduce(ShapeContext& c) {
+void XlaReduce(ShapeContext& c) {
   const Dims axes = Dims::Of(c.attr("dimensions_to_reduce").integers());
   c.SetAllOutputs(ReducedShape(c, UnifyInputs(c, 0, c.num_outputs()), axes, /*keep_dims=*/false));
 }
@@ -124,16 +124,16 @@ void ChangeDynamicSize(ShapeContext& c) {
 
 void CallModule(ShapeContext& c) { SetDeclaredOutputs(c, "Sout"); }
 
-constexpr ShapeRow kRows[] = {
+constexpr ShapeRow kXlaRows[] = {
     {{Op::kXlaAllReduce, Op::kXlaClusterOutput, Op::kXlaDynamicUpdateSlice, Op::kXlaKeyValueSort,
       Op::kXlaOptimizationBarrier, Op::kXlaReducePrecision, Op::kXlaScatter,
       Op::kXlaSelectAndScatter, Op::kXlaSetBound, Op::kXlaSharding, Op::kXlaSort,
       Op::kXlaVariadicSort},
      EachUnchanged},
-    {{Op::kXlaDot, Op::kXlaDotV2}, Dot},
+    {{Op::kXlaDot, Op::kXlaDotV2}, XlaDot},
     {{Op::kXlaDynamicSlice}, "_ -> $size_indices"},
-    {{Op::kXlaPad}, Pad},
-    {{Op::kXlaReduce, Op::kXlaVariadicReduce, Op::kXlaVariadicReduceV2}, Reduce},
+    {{Op::kXlaPad}, XlaPad},
+    {{Op::kXlaReduce, Op::kXlaVariadicReduce, Op::kXlaVariadicReduceV2}, XlaReduce},
     {{Op::kXlaSplitND}, SplitNd},
     {{Op::kXlaConcatND}, ConcatNd},
     {{Op::kXlaRemoveDynamicDimensionSize, Op::kXlaSetDynamicDimensionSize}, ChangeDynamicSize},
@@ -144,6 +144,6 @@ constexpr ShapeRow kRows[] = {
 
 }  // namespace
 
-ShapeFamily XlaShapes() { return kRows; }
+ShapeFamily XlaShapes() { return kXlaRows; }
 
 }  // namespace graft::shape_functions
