@@ -34,4 +34,8 @@ bool CanEvaluate(Op op);
 absl::StatusOr<Tensors> Evaluate(const Operation& operation, std::span<const Tensor> inputs,
                                  const EvaluationLimits& limits = {});
 
+// The same, but takes what it uses out of `budget`, even if it fails, to bound many calls together.
+absl::StatusOr<Tensors> EvaluateWithin(const Operation& operation, std::span<const Tensor> inputs,
+                                       EvaluationLimits& budget);
+
 }  // namespace graft

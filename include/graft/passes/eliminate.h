@@ -15,9 +15,9 @@ namespace graft {
 // bytes of constants that are alike in type, shape and a sample of their elements.
 absl::StatusOr<int64_t> EliminateCommonSubexpressions(Graph& graph);
 
-// Erases each node that no _Retval, control result, pinned node or effect needs, and returns how
-// many went. Arguments and Placeholders stay. A graph that has none of the first three may be
-// asked for any node, and is left alone. Linear in the graph and the functions that it calls.
-int64_t EliminateDeadNodes(Graph& graph);
+// Erases each node that no _Retval, control result, pinned node or stateful node needs, and returns
+// how many went. Arguments and Placeholders stay. A top-level graph that has none of the first
+// three may be asked for any node, and is left alone. Linear in the graph.
+absl::StatusOr<int64_t> EliminateDeadNodes(Graph& graph);
 
 }  // namespace graft

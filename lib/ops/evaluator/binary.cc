@@ -91,6 +91,11 @@ absl::Status ByRule(Call& call) {
 }
 constexpr Kernel kRealByRule = ByRule<Real, kRealRules>;
 
+absl::Status ActivationGradient(Call& call) {
+  GRAFT_RETURN_IF_ERROR(call.RequireSizes(1, call.input(0).sizes()));
+  return ByType<kRealByRule>(call);
+}
+
 absl::Status DivideIntegers(Call& call) {
   const Op op = call.op();
   const bool floors = op == Op::kFloorDiv || op == Op::kFloorMod;
@@ -174,6 +179,7 @@ template <typename T>
 absl::Status ClipByValue(Call& call) {
   const Tensor& x = call.input(0);
   for (const size_t bound : {1, 2}) {
+    GRAFT_RETURN_IF_ERROR(call.RefuseNans(bound));
     if (call.input(bound).rank() > 0) GRAFT_RETURN_IF_ERROR(call.RequireSizes(bound, x.sizes()));
   }
   const auto clip = [&](int64_t i) {
@@ -227,6 +233,10 @@ Kernel BinaryKernel(Op op) {
       return ByType<kRealByRule, DivideIntegers>;
     case Op::kPow:
       return ByType<kRealByRule, IntegerPower>;
+    case Op::kReluGrad:
+    case Op::kSigmoidGrad:
+    case Op::kTanhGrad:
+      return ActivationGradient;
     case Op::kLeftShift:
     case Op::kRightShift:
       return Shift;

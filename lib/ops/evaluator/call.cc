@@ -1,7 +1,6 @@
 #include "ops/evaluator/call.h"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 
 #include "graft/ir/limits.h"
@@ -96,12 +95,13 @@ absl::Status Call::RequireSizes(size_t index, SizesRef sizes) const {
   return InvalidArgument(Describe(index), " must have shape [", Join(sizes), "]");
 }
 
-absl::Status Call::RefuseNans(size_t index) {
+absl::Status Call::Refuse(size_t index, bool (*is_refused)(Real)) {
   const Tensor& tensor = input(index);
   if (!IsFloating(tensor.dtype())) return absl::OkStatus();
   GRAFT_RETURN_IF_ERROR(Spend(tensor.num_stored()));
   for (int64_t i = 0; i < tensor.num_stored(); ++i) {
-    if (std::isnan(tensor.GetReal(i))) return Unimplemented("the order of NaNs is left open");
+    const Real value = tensor.GetReal(i);
+    if (is_refused(value)) return Unimplemented("the result for ", value, " is left open");
   }
   return absl::OkStatus();
 }

@@ -6,6 +6,7 @@
 // result multiply to at most kMaxElements, so offsets within one never overflow.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -27,9 +28,9 @@ enum class Uniform : bool { kNo, kYes };
 
 class Call {
  public:
-  Call(const Operation& operation, std::span<const Tensor> inputs, const EvaluationLimits& limits,
+  Call(const Operation& operation, std::span<const Tensor> inputs, EvaluationLimits& budget,
        Tensors& results)
-      : operation_(operation), inputs_(inputs), left_(limits), results_(results) {}
+      : operation_(operation), inputs_(inputs), left_(budget), results_(results) {}
 
   Op op() const { return operation_.op(); }
   const Operation& operation() const { return operation_; }
@@ -50,8 +51,13 @@ class Call {
   absl::Status RequireRank(size_t index, int rank) const { return RequireRank(index, rank, rank); }
   absl::Status RequireRank(size_t index, int lowest, int highest) const;
   absl::Status RequireSizes(size_t index, SizesRef sizes) const;
-  // For ops whose result on a NaN depends on the order in which TensorFlow compares.
-  absl::Status RefuseNans(size_t index);
+  // For ops whose results on such values are an accident of how TensorFlow orders its work.
+  absl::Status RefuseNans(size_t index) {
+    return Refuse(index, [](Real x) { return std::isnan(x); });
+  }
+  absl::Status RefuseNonFinite(size_t index) {
+    return Refuse(index, [](Real x) { return !std::isfinite(x); });
+  }
 
   // For work that is not proportional to a result or to an operand read above.
   absl::Status Spend(int64_t steps);
@@ -93,11 +99,12 @@ class Call {
 
  private:
   std::string Describe(size_t index) const;
+  absl::Status Refuse(size_t index, bool (*is_refused)(Real));
   absl::Status SpendBytes(int64_t bytes);
 
   const Operation& operation_;
   std::span<const Tensor> inputs_;
-  EvaluationLimits left_;
+  EvaluationLimits& left_;
   Tensors& results_;
 };
 

@@ -49,9 +49,15 @@ bool CanEvaluate(Op op) { return FindKernel(op) != nullptr; }
 
 absl::StatusOr<Tensors> Evaluate(const Operation& operation, std::span<const Tensor> inputs,
                                  const EvaluationLimits& limits) {
+  EvaluationLimits budget = limits;
+  return EvaluateWithin(operation, inputs, budget);
+}
+
+absl::StatusOr<Tensors> EvaluateWithin(const Operation& operation, std::span<const Tensor> inputs,
+                                       EvaluationLimits& budget) {
   // Built in place, since moving tensors costs as much as a small kernel.
   absl::StatusOr<Tensors> results(absl::in_place);
-  evaluator::Call call(operation, inputs, limits, *results);
+  evaluator::Call call(operation, inputs, budget, *results);
   const Kernel kernel = FindKernel(operation.op());
   absl::Status status = kernel != nullptr ? CheckInputs(operation, inputs)
                                           : Unimplemented("no kernel for ", operation.name());

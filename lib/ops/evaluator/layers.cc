@@ -58,6 +58,7 @@ absl::Status FusedBatchNorm(Call& call) {
 absl::Status LocalResponseNorm(Call& call) {
   const Tensor& input = call.input(0);
   GRAFT_RETURN_IF_ERROR(call.RequireRank(0, 4));
+  GRAFT_RETURN_IF_ERROR(call.RefuseNonFinite(0));
   const int64_t depth = input.size(3);
   const int64_t radius = std::min(call.attr("depth_radius").integer(), depth);
   if (radius < 0) return Unimplemented("a negative radius");

@@ -79,7 +79,7 @@ absl::Status Pool(Call& call) {
       return Unimplemented("a window that may hold only padding");
     }
   }
-  if (!averages) GRAFT_RETURN_IF_ERROR(call.RefuseNans(0));
+  if (!averages) GRAFT_RETURN_IF_ERROR(call.RefuseNonFinite(0));
   GRAFT_ASSIGN_OR_RETURN(const Sliding sliding, Slide(window, call.input(0).sizes()));
   GRAFT_RETURN_IF_ERROR(call.Spend(Product(Concatenate(sliding.output_sizes, sliding.taps))));
   GRAFT_ASSIGN_OR_RETURN(const Numbers<T> image, call.Widen<T>(0));
@@ -131,6 +131,7 @@ int ImageRank(Op op) { return op == Op::kConv3D || op == Op::kConv3DBackpropInpu
 absl::StatusOr<Convolution> PlanConvolution(Call& call, SizesRef image) {
   const int rank = ImageRank(call.op());
   GRAFT_RETURN_IF_ERROR(call.RequireRank(1, rank));
+  GRAFT_RETURN_IF_ERROR(call.RefuseNonFinite(1));  // It may be multiplied by padding, or not.
   const SizesRef filter = call.input(1).sizes();
   GRAFT_ASSIGN_OR_RETURN(Window window, geometry::ReadWindow(call.operation(), rank));
   if (!window.is_spatial()) return InvalidArgument("it strides or pads the batch or the channels");

@@ -1,0 +1,23 @@
+// Which nodes a pass may compute early, merge or drop.
+#pragma once
+
+#include "graft/ir/node.h"
+
+namespace graft {
+
+// Whether the node's results follow from its operands and it does nothing else. Not so for one
+// that has state, takes a resource or runs a stateful function, nor for inputs of the graph, its
+// results and v1 control flow. Linear in the node's inputs and attributes.
+bool IsPure(const Node& node);
+
+// Whether nothing reads or waits for the node, inside its graph or outside.
+inline bool IsUnused(const Node& node) {
+  return !node.is_pinned() && !node.is_control_result() && node.control_outputs().empty() &&
+         !node.has_data_uses();
+}
+
+// Whether the graph is a function body or has Roots(), so that all it exists to compute is known.
+// In any other graph, a node that nothing reads may be what its user will fetch. One scan.
+bool HasKnownResults(const Graph& graph);
+
+}  // namespace graft
