@@ -94,7 +94,8 @@ absl::Status InitGraph(Module& module, const Config& config, const InitGraphOpti
   AddVariableArguments(graph, config, variables);
   dump("pruned");
 
-  GRAFT_RETURN_IF_ERROR(Functionalize(module).status());
+  // Like TensorFlow's, this pass leaves the attributes of surviving nodes alone.
+  GRAFT_RETURN_IF_ERROR(Functionalize(module, {.keep_dangling_colocations = true}).status());
   GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));
   dump("functionalized");
   return absl::OkStatus();
