@@ -173,7 +173,7 @@ class Scheduler {
       return InvalidArgument(*state.held.ends.front(),
                              ": its loop cannot start until it has finished");
     }
-    return TopologicalOrder(graph_).status();
+    return absl::OkStatus();
   }
 
   static constexpr int kReleased = -1;
