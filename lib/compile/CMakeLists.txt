@@ -1,5 +1,7 @@
 # The optional component graft::compile. Only `emit` sees LLVM.
 
+include("${PROJECT_SOURCE_DIR}/cmake/GraftCompileModel.cmake")
+
 find_package(LLVM 19.1 CONFIG QUIET HINTS /usr/lib/llvm-19)
 if(NOT LLVM_FOUND)
   message(STATUS "LLVM 19 was not found: building without graft::compile")

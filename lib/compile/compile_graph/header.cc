@@ -82,6 +82,10 @@ std::string_view CType(DataType dtype) {
   }
 }
 
+int64_t CountOf(const BufferSpec& buffer) {
+  return compile::Product(Sizes(buffer.sizes.begin(), buffer.sizes.end()));
+}
+
 // The parts of the header that depend on the buffers, which the class lays out one after another.
 class BufferText {
  public:
@@ -93,7 +97,7 @@ class BufferText {
     std::vector<std::string> pointers;
     for (size_t i = 0; i < buffers.size(); ++i) {
       const BufferSpec& buffer = buffers[i];
-      const int64_t bytes = compile::Product(buffer.sizes) * ElementSize(buffer.dtype);
+      const int64_t bytes = CountOf(buffer) * ElementSize(buffer.dtype);
       const std::string comment = Cat("/* ", buffer.dtype, ShapeSpec::Of(buffer.sizes),
                                       buffer.is_updated ? ", updated in place" : "", " */\n");
       Append(macros_, "\n", comment);
@@ -122,7 +126,7 @@ class BufferText {
       Append(place, "i", axis);
     }
     Append(accessors_, "  static constexpr std::size_t count_", name, "() { return ",
-           compile::Product(buffer.sizes), "; }\n");
+           CountOf(buffer), "; }\n");
     for (const bool is_const : {false, true}) {
       if (is_result && !is_const) continue;
       const std::string type = Cat(is_const ? "const " : "", CType(buffer.dtype));

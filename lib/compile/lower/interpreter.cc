@@ -6,6 +6,7 @@
 #include "compile/lower/rules.h"
 #include "graft/ir/calls.h"
 #include "graft/ir/traversal.h"
+#include "support/strings.h"
 
 namespace graft::compile::lowering {
 namespace {
@@ -59,6 +60,14 @@ std::optional<absl::StatusOr<Tensors>> Fold(const Node& node, const Data& inputs
     operands.push_back(*tensor);
   }
   return Evaluate(node.operation(), operands, FoldingLimits(operands, has_rule));
+}
+
+absl::Status WithOperands(const absl::Status& failure, const Data& inputs) {
+  constexpr size_t kMostDescribed = 8;
+  if (!absl::IsInvalidArgument(failure) || inputs.size() > kMostDescribed) return failure;
+  std::vector<std::string> operands;
+  for (const Datum& input : inputs) operands.push_back(Describe(input));
+  return InvalidArgument(ToStd(failure.message()), " (given ", Join(operands), ")");
 }
 
 absl::Status CheckOutputTypes(const Node& node) {
@@ -124,6 +133,8 @@ absl::StatusOr<Data> Interpreter::RunNodes(const Schedule& schedule, const Data&
       *outputs = arguments[node->attr("index").integer()];
       continue;
     }
+    // Only a rule's mistakes block values; one in building a loop or a branch is final.
+    GRAFT_RETURN_IF_ERROR(builder_.status());
     Data inputs;
     for (const Edge& edge : node->input_edges()) inputs.push_back(lookup(edge.source()));
     GRAFT_ASSIGN_OR_RETURN(Data computed, Visit(*node, std::move(inputs), lookup));
@@ -181,7 +192,7 @@ Data Interpreter::Compute(const Node& node, const Data& inputs, Site::Lookup loo
   site.Fail(std::move(outcome.status));
   site.Fail(builder_.TakeStatus());
   if (site.status().ok()) return std::move(outcome.outputs);
-  return BlockOutputs(node, inputs, obstacles_.Add(node, site.status()));
+  return BlockOutputs(node, inputs, obstacles_.Add(node, WithOperands(site.status(), inputs)));
 }
 
 // Finds what can be found without running the rule, so that it is reported even if an operand is
@@ -195,14 +206,15 @@ std::optional<Blocked> Interpreter::Screen(const Node& node, const Data& inputs,
   std::optional<Blocked> blocked = obstacles_.Among(reached);
 
   if (!failure.ok()) return obstacles_.Add(node, std::move(failure), blocked);
-  if (FindRule(node.op())->bounds == Bounds::kMayVary) return blocked;
+  const PortRange may_vary = FindRule(node.op())->may_vary;
   const std::vector<ArgSignature>& arguments = node.signature().inputs;
   for (int i = 0; i < std::ssize(arguments); ++i) {
     if (!arguments[i].must_be_constant) continue;
     const PortRange range = node.operation().InputRange(i);
     for (int input = range.first; input < range.first + range.count; ++input) {
       if (std::holds_alternative<Tensor>(inputs[input]) ||
-          std::holds_alternative<Blocked>(inputs[input])) {
+          std::holds_alternative<Blocked>(inputs[input]) ||
+          (input >= may_vary.first && input < may_vary.first + may_vary.count)) {
         continue;
       }
       blocked = obstacles_.Add(node, InputIsNotConstant(node, input), blocked);

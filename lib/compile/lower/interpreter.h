@@ -66,11 +66,13 @@ class Interpreter {
 
   // loops.cc
   struct Loop;
+  struct Draft;
   absl::StatusOr<Data> While(const Node& node, const Data& inputs);
   absl::StatusOr<Datum> Test(const Loop& loop, const State& state);
   absl::StatusOr<State> Turn(const Loop& loop, const State& state);
   absl::StatusOr<std::optional<State>> Unroll(const Loop& loop, State state);
-  absl::StatusOr<State> Roll(const Loop& loop, State state);
+  absl::Status DraftBody(const Loop& loop, Draft& draft);
+  absl::Status DraftCondition(const Loop& loop, Draft& draft);
   State OpenLoopBlock(const State& state, const Forms& forms);
   Values Carriers(const State& state, const Forms& forms);
   static State WithCarriers(State state, const Forms& forms, const Values& carriers);

@@ -46,6 +46,14 @@ struct Interpreter::Loop {
   const Graph& body;
 };
 
+// A loop that is not yet part of the program.
+struct Interpreter::Draft {
+  State state;  // Before the first turn, except for the parts that are blocked.
+  Forms forms = {};
+  Block body = {};
+  std::optional<Block> condition = {};  // None if it is blocked.
+};
+
 absl::StatusOr<Data> Interpreter::While(const Node& node, const Data& inputs) {
   GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
   const Loop loop = {.node = node, .condition = *bodies[0], .body = *bodies[1]};
@@ -53,18 +61,24 @@ absl::StatusOr<Data> Interpreter::While(const Node& node, const Data& inputs) {
 
   const bool is_constant = std::ranges::all_of(
       inputs, [](const Datum& input) { return std::holds_alternative<Tensor>(input); });
-  std::optional<State> final;
+  std::optional<State> unrolled;
   if (is_constant) {
-    GRAFT_ASSIGN_OR_RETURN(final, Unroll(loop, initial));
+    GRAFT_ASSIGN_OR_RETURN(unrolled, Unroll(loop, initial));
+    if (unrolled) return Resume(*std::move(unrolled), loop.num_operands());
   }
-  if (!final) {
-    GRAFT_ASSIGN_OR_RETURN(final, Roll(loop, initial));
-    if (!is_constant && loop.Blocks(initial, *final)) {
-      GRAFT_ASSIGN_OR_RETURN(std::optional<State> unrolled, Unroll(loop, initial));
-      if (unrolled) final = std::move(unrolled);
-    }
+  Draft draft = {.state = initial};
+  GRAFT_RETURN_IF_ERROR(DraftBody(loop, draft));
+  GRAFT_RETURN_IF_ERROR(DraftCondition(loop, draft));
+  if (!is_constant && loop.Blocks(initial, draft.state)) {
+    GRAFT_ASSIGN_OR_RETURN(unrolled, Unroll(loop, initial));
+    if (unrolled) return Resume(*std::move(unrolled), loop.num_operands());
   }
-  return Resume(*std::move(final), loop.num_operands());
+  if (draft.condition) {
+    const Values results = builder_.Loop(Carriers(draft.state, draft.forms),
+                                         *std::move(draft.condition), std::move(draft.body));
+    draft.state = WithCarriers(std::move(draft.state), draft.forms, results);
+  }
+  return Resume(std::move(draft.state), loop.num_operands());
 }
 
 // Leaves the cells as the condition does.
@@ -140,43 +154,46 @@ bool Interpreter::Widen(const Loop& loop, size_t part, const Datum& after, Datum
   return !was_blocked;
 }
 
-absl::StatusOr<Interpreter::State> Interpreter::Roll(const Loop& loop, State state) {
+absl::Status Interpreter::DraftBody(const Loop& loop, Draft& draft) {
   GRAFT_ASSIGN_OR_RETURN(const Schedule* schedule, ScheduleOf(loop.body));
-  Forms forms = loop.GuessForms(state, schedule->boundary);
-  Block body;
+  draft.forms = loop.GuessForms(draft.state, schedule->boundary);
   State after;
   for (bool again = true; std::exchange(again, false);) {
-    GRAFT_ASSIGN_OR_RETURN(after, Turn(loop, OpenLoopBlock(state, forms)));
-    body = builder_.CloseBlock();
-    for (size_t part = 0; part < state.size(); ++part) {
-      again |= Widen(loop, part, after[part], state[part], forms[part]);
+    GRAFT_ASSIGN_OR_RETURN(after, Turn(loop, OpenLoopBlock(draft.state, draft.forms)));
+    draft.body = builder_.CloseBlock();
+    for (size_t part = 0; part < draft.state.size(); ++part) {
+      again |= Widen(loop, part, after[part], draft.state[part], draft.forms[part]);
     }
   }
-  body.results = Carriers(after, forms);
+  draft.body.results = Carriers(after, draft.forms);
+  return absl::OkStatus();
+}
 
-  const State tested = OpenLoopBlock(state, forms);
-  GRAFT_ASSIGN_OR_RETURN(Datum goes_on, Test(loop, tested));
+absl::Status Interpreter::DraftCondition(const Loop& loop, Draft& draft) {
+  const State tested = OpenLoopBlock(draft.state, draft.forms);
+  GRAFT_ASSIGN_OR_RETURN(const Datum goes_on, Test(loop, tested));
   Block condition = builder_.CloseBlock();
-  const auto first_cell = tested.begin() + static_cast<int64_t>(loop.num_operands());
-  if (!std::equal(first_cell, tested.end(), cells_.contents().begin())) {
-    Data causes = cells_.contents();
-    causes.push_back(goes_on);
-    const std::optional<Blocked> earlier = obstacles_.Among(causes);
-    goes_on = earlier ? *earlier
-                      : obstacles_.Add(loop.node, Unimplemented("whose condition changes state"));
+
+  Data causes = {goes_on};
+  for (size_t part = loop.num_operands(); part < tested.size(); ++part) {
+    const Datum& contents = cells_.contents()[part - loop.num_operands()];
+    if (contents == tested[part]) continue;
+    causes.push_back(std::holds_alternative<Blocked>(contents)
+                         ? contents
+                         : obstacles_.Add(loop.node, Unimplemented("whose condition assigns")));
   }
-  if (std::holds_alternative<Blocked>(goes_on)) {
-    for (size_t part = 0; part < state.size(); ++part) {
-      if (forms[part] || part == loop.num_operands() + Cells::kEffects.cell) {
-        state[part] = *obstacles_.Among(Data{state[part], goes_on});
-      }
+  const std::optional<Blocked> blocked = obstacles_.Among(causes);
+  if (!blocked) {
+    condition.results = {Carrier(builder_, goes_on, {})};
+    draft.condition = std::move(condition);
+    return absl::OkStatus();
+  }
+  for (size_t part = 0; part < draft.state.size(); ++part) {
+    if (draft.forms[part] || part == loop.num_operands() + Cells::kEffects.cell) {
+      draft.state[part] = *obstacles_.Among(Data{draft.state[part], *blocked});
     }
-    return state;
   }
-  condition.results = {Carrier(builder_, goes_on, {})};
-  const Values results =
-      builder_.Loop(Carriers(state, forms), std::move(condition), std::move(body));
-  return WithCarriers(std::move(state), forms, results);
+  return absl::OkStatus();
 }
 
 }  // namespace graft::compile::lowering

@@ -23,13 +23,11 @@ struct Outcome {
   Data outputs;
 };
 
-// Whether the inputs that an op's signature marks as constants must be.
-enum class Bounds : uint8_t { kConstant, kMayVary };
-
 struct Rule {
   Op op;
   Outcome (*lower)(Site&);
-  Bounds bounds = Bounds::kConstant;
+  // Inputs that the signature marks as constants, but that the rule may do without.
+  PortRange may_vary = {};
 };
 
 // Null if there is none. Control flow and ops that only pass values on are the interpreter's.

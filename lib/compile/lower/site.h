@@ -11,6 +11,7 @@
 #include "compile/lower/array.h"
 #include "compile/lower/datum.h"
 #include "compile/lower/obstacles.h"
+#include "graft/ir/limits.h"
 #include "graft/ir/node.h"
 #include "graft/ops/evaluator.h"
 

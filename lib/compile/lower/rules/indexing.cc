@@ -97,9 +97,9 @@ Outcome InplaceRows(Site& site) {
 
 Outcome ScatterNd(Site& site) {
   const Array indices = site.InputOfRank(0, 1);
-  const Array updates = site.Input(1);
-  const Meeting meeting = updates.dtype() == DataType::kBool ? Meeting::kMax : Meeting::kAdd;
-  return ScatterAt(site, updates.Like(0, site.SizesIn(2)), indices, updates, meeting);
+  const DataType dtype = site.output_type();
+  const Array terms = site.Input(1).As(dtype == DataType::kBool ? DataType::kInt32 : dtype);
+  return ScatterAt(site, terms.Like(0, site.SizesIn(2)), indices, terms, Meeting::kAdd).As(dtype);
 }
 
 // What an empty segment holds: the least or greatest finite number, for kMax and kMin.

@@ -254,7 +254,7 @@ Outcome SplitToArray(Site& site) {
 Outcome CloseArray(Site& /*site*/) { return {}; }
 
 constexpr Rule kListRules[] = {
-    {Op::kEmptyTensorList, EmptyList, Bounds::kMayVary},
+    {Op::kEmptyTensorList, EmptyList, {.first = 0, .count = 2}},
     {Op::kTensorArrayCloseV3, CloseArray},
     {Op::kTensorArrayConcatV3, ConcatItems},
     {Op::kTensorArrayGatherV3, ReadArrayItems},
@@ -267,13 +267,13 @@ constexpr Rule kListRules[] = {
     {Op::kTensorListConcat, ConcatItems},
     {Op::kTensorListConcatV2, ConcatItems},
     {Op::kTensorListElementShape, ElementShape},
-    {Op::kTensorListFromTensor, FromTensor, Bounds::kMayVary},
+    {Op::kTensorListFromTensor, FromTensor, {.first = 1, .count = 1}},
     {Op::kTensorListGather, ReadListItems},
     {Op::kTensorListGetItem, ReadListItems},
     {Op::kTensorListLength, Length},
     {Op::kTensorListPopBack, PopBack},
     {Op::kTensorListPushBack, PushBack},
-    {Op::kTensorListReserve, Reserve, Bounds::kMayVary},
+    {Op::kTensorListReserve, Reserve, {.first = 0, .count = 1}},
     {Op::kTensorListResize, ResizeList},
     {Op::kTensorListScatter, ScatterToList},
     {Op::kTensorListScatterIntoExistingList, ScatterIntoList},

@@ -26,7 +26,6 @@ Outcome BroadcastTo(Site& site) { return site.Input(0).Broadcast(site.SizesIn(1)
 
 // The bounds of integers may vary if they are a constant apart, as in range(i, i + 4).
 Outcome Range(Site& site) {
-  if (site.constant(2) == nullptr) return InputIsNotConstant(site.node(), 2);
   if (site.constant(0) != nullptr && site.constant(1) != nullptr) return FromShapes(site);
   const absl::Status varies = InputIsNotConstant(site.node(), site.constant(1) != nullptr ? 0 : 1);
   if (!IsInteger(site.output_type())) return varies;
@@ -205,7 +204,7 @@ constexpr Rule kRearrangementRules[] = {
     {Op::kPack, Pack},
     {Op::kPad, Pad},
     {Op::kPadV2, Pad},
-    {Op::kRange, Range, Bounds::kMayVary},
+    {Op::kRange, Range, {.first = 0, .count = 2}},
     {Op::kRank, FromShapes},
     {Op::kReshape, Reshaping},
     {Op::kReverse, Reverse},

@@ -211,11 +211,11 @@ Outcome Roll(Site& site) {
 
 constexpr Rule kSlicingRules[] = {
     {Op::kRoll, Roll},
-    {Op::kSlice, Slice, Bounds::kMayVary},
+    {Op::kSlice, Slice, {.first = 1, .count = 1}},
     {Op::kSplit, Split},
     {Op::kSplitV, SplitV},
-    {Op::kStridedSlice, StridedSlice, Bounds::kMayVary},
-    {Op::kTensorStridedSliceUpdate, StridedSliceUpdate, Bounds::kMayVary},
+    {Op::kStridedSlice, StridedSlice, {.first = 1, .count = 2}},
+    {Op::kTensorStridedSliceUpdate, StridedSliceUpdate, {.first = 1, .count = 2}},
     {Op::kUnpack, Unpack},
     {Op::kXlaDynamicSlice, DynamicSlice},
     {Op::kXlaDynamicUpdateSlice, DynamicUpdateSlice},

@@ -96,7 +96,7 @@ constexpr Rule kVariableRules[] = {
     {Op::kResourceScatterNdUpdate, UpdateSlices<Meeting::kReplace>},
     {Op::kResourceScatterSub, UpdateRows<Meeting::kSubtract>},
     {Op::kResourceScatterUpdate, UpdateRows<Meeting::kReplace>},
-    {Op::kResourceStridedSliceAssign, AssignSlice, Bounds::kMayVary},
+    {Op::kResourceStridedSliceAssign, AssignSlice, {.first = 1, .count = 2}},
     {Op::kScatterAdd, UpdateRows<Meeting::kAdd>},
     {Op::kScatterMax, UpdateRows<Meeting::kMax>},
     {Op::kScatterMin, UpdateRows<Meeting::kMin>},
