@@ -86,10 +86,12 @@ class BodyReader {
       if (fields.tag() == BytesTag(tf::FunctionDef::kNodeDefFieldNumber)) {
         nodes_.push_back({fields.bytes()});
       } else if (fields.tag() == BytesTag(tf::FunctionDef::kRetFieldNumber)) {
-        GRAFT_ASSIGN_OR_RETURN(const MapEntry entry, ReadMapEntry(fields.bytes()));
+        MapEntry entry;
+        if (!entry.Read(fields.bytes())) return CorruptData();
         results_[entry.key] = entry.value;
       } else if (fields.tag() == BytesTag(tf::FunctionDef::kControlRetFieldNumber)) {
-        GRAFT_ASSIGN_OR_RETURN(const MapEntry entry, ReadMapEntry(fields.bytes()));
+        MapEntry entry;
+        if (!entry.Read(fields.bytes())) return CorruptData();
         control_results_[entry.key] = entry.value;
       } else if (fields.tag() == BytesTag(tf::FunctionDef::kArgAttrFieldNumber)) {
         GRAFT_RETURN_IF_ERROR(ReadArgumentAttrs(fields.bytes()));

@@ -21,15 +21,14 @@ inline constexpr std::string_view kResultSuffix = "_RetVal";
 inline constexpr std::string_view kOutputNamesAttr = "_output_names";
 
 constexpr bool IsNodeNameCharacter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= '9') || c == '_' ||
-         c == '>';
+  const auto is_in = [](int byte, char first, char last) {
+    return static_cast<unsigned char>(byte - first) <= last - first;
+  };
+  constexpr int kLowercaseBit = 'a' - 'A';
+  return is_in(c | kLowercaseBit, 'a', 'z') || is_in(c, '-', '9') || c == '_' || c == '>';
 }
 
 // TensorFlow's rule, with internal names such as "_arg_0" allowed.
-inline bool IsValidNodeName(std::string_view name) {
-  unsigned char is_invalid = 0;  // No early exit, so that the loop is vectorized.
-  for (const char c : name) is_invalid |= IsNodeNameCharacter(c) ? 0 : 1;
-  return is_invalid == 0 && !name.empty() && name[0] != '-' && name[0] != '/' && name[0] != '>';
-}
+bool IsValidNodeName(std::string_view name);
 
 }  // namespace graft::io

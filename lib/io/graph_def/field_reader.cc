@@ -13,13 +13,14 @@ namespace graft::io {
 using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
 
+absl::Status CorruptData() { return absl::DataLossError("the data is corrupt"); }
+
 absl::Status FieldReader::Describe(Fault fault) {
-  return absl::DataLossError(fault == Fault::kTruncated
-                                 ? "the data ends in the middle of a field, so it is truncated"
-                                 : "the data is corrupt");
+  if (fault == Fault::kMalformed) return CorruptData();
+  return absl::DataLossError("the data ends in the middle of a field, so it is truncated");
 }
 
-bool FieldReader::NextOfAnyKind() {
+bool FieldReader::ParseAnyField() {
   CodedInputStream input(reinterpret_cast<const uint8_t*>(at_),
                          static_cast<int>(std::min<ptrdiff_t>(end_ - at_, INT_MAX)));
   tag_ = input.ReadTag();
@@ -33,20 +34,6 @@ bool FieldReader::NextOfAnyKind() {
   }
   const char* after = at_ + input.CurrentPosition();
   return has_length ? Take(after, varint_) : Take(value, after - value);
-}
-
-absl::StatusOr<MapEntry> ReadMapEntry(std::string_view encoding) {
-  MapEntry entry;
-  FieldReader fields(encoding);
-  while (fields.Next()) {
-    if (fields.tag() == BytesTag(1)) entry.key = fields.bytes();
-    if (fields.tag() != BytesTag(2)) continue;
-    // Protobuf would merge the two, but nothing writes them.
-    if (!entry.value.empty()) return absl::DataLossError("an entry of a map has two values");
-    entry.value = fields.bytes();
-  }
-  if (!fields.ok()) return fields.status();
-  return entry;
 }
 
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message) {

@@ -3,8 +3,9 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 
 namespace google::protobuf {
 class MessageLite;
@@ -28,18 +29,21 @@ class FieldReader {
       : at_(message.data()), end_(message.data() + message.size()) {}
 
   // False at the end, and on a malformed field.
-  bool Next() {
+  [[gnu::always_inline]] bool Next() {
     if (at_ == end_) return false;
     start_ = at_;
-    // Nearly every field is a short string or message with a one-byte tag.
-    if (end_ - at_ >= 2) {
-      const uint8_t tag = at_[0];
-      const uint8_t size = at_[1];
-      if ((tag & 0x87) == BytesTag(0) && tag != BytesTag(0) && size < 0x80) {
-        tag_ = tag;
-        return Take(at_ + 2, size);
-      }
+    // Nearly every field has a tag of one byte, and then a number or a length of one or two.
+    if (end_ - at_ < 2) return NextOfAnyKind();
+    tag_ = static_cast<uint8_t>(at_[0]);
+    varint_ = static_cast<uint8_t>(at_[1]);
+    const char* after = at_ + 2;
+    if (varint_ >= 0x80) {
+      if (after == end_ || static_cast<uint8_t>(*after) >= 0x80) return NextOfAnyKind();
+      varint_ += (uint64_t{static_cast<uint8_t>(*after++)} << 7) - 0x80;
     }
+    if (FieldNumber(tag_) == 0) return Fail(Fault::kMalformed);
+    if ((tag_ & 0x87) == BytesTag(0)) return Take(after, varint_);
+    if ((tag_ & 0x87) == VarintTag(0)) return Take(at_ + 1, after - (at_ + 1));
     return NextOfAnyKind();
   }
   bool at_end() const { return at_ == end_; }
@@ -57,7 +61,14 @@ class FieldReader {
   enum class Fault { kNone, kTruncated, kMalformed };
 
   static absl::Status Describe(Fault fault);
-  bool NextOfAnyKind();
+  bool ParseAnyField();
+  // Works on a copy, so that no address escapes and a loop keeps its reader in registers.
+  [[gnu::always_inline]] bool NextOfAnyKind() {
+    FieldReader copy = *this;
+    const bool is_read = copy.ParseAnyField();
+    *this = copy;
+    return is_read;
+  }
   bool Fail(Fault fault) {
     fault_ = fault;
     return false;
@@ -80,10 +91,22 @@ class FieldReader {
 
 // An entry of a map whose keys are strings and whose values are strings or messages.
 struct MapEntry {
+  // False if it is malformed, or has two values, which protobuf would merge but nothing writes.
+  [[nodiscard]] bool Read(std::string_view encoding) {
+    FieldReader fields(encoding);
+    while (fields.Next()) {
+      if (fields.tag() == BytesTag(1)) key = fields.bytes();
+      if (fields.tag() == BytesTag(2) && !std::exchange(value, fields.bytes()).empty())
+        return false;
+    }
+    return fields.ok();
+  }
+
   std::string_view key;
   std::string_view value;
 };
-absl::StatusOr<MapEntry> ReadMapEntry(std::string_view encoding);
+
+absl::Status CorruptData();
 
 // Runs a generated parser, which adds to what `message` holds.
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message);

@@ -23,6 +23,7 @@ class FieldWriter {
   void Append(const FieldWriter& fields);
 
   size_t size() const { return own_.size() + borrowed_size_; }
+  void Reserve(size_t size) { own_.reserve(size); }
   void Clear();
 
   // The encoding, in order.

@@ -181,7 +181,8 @@ absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry cust
   module.info().extra_fields = std::move(outline.extra_fields);
   GRAFT_RETURN_IF_ERROR(ReadVersions(outline.versions, module.info()));
 
-  const auto reader = std::make_shared<NodeReader>(encoding.owner, outline.versions.producer());
+  const auto reader =
+      std::make_shared<NodeReader>(encoding.owner, outline.versions.producer(), outline.num_nodes);
   for (const std::string_view library : outline.libraries) {
     GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
   }

@@ -1,5 +1,6 @@
 #include "io/graph_def/node_reader.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -15,7 +16,9 @@ namespace graft::io {
 namespace {
 
 // Longer encodings are mostly weights: they rarely repeat, and hashing would read them.
-constexpr size_t kMaxCachedBytes = 512;
+bool IsWorthCaching(const NodeDefView& def) {
+  return def.attr_fields.size() <= (def.op == "Const" ? 128 : 1024);
+}
 
 constexpr uint32_t kAttrTag = BytesTag(tf::NodeDef::kAttrFieldNumber);
 
@@ -42,6 +45,21 @@ std::string_view OnlyExtraFields(std::string_view span, Module& module) {
   return copy.bytes;
 }
 
+// No value unless this field of an AttrValue is an int, a bool or a known type.
+AttrValue AsNumber(const FieldReader& field) {
+  switch (field.tag()) {
+    case VarintTag(tf::AttrValue::kIFieldNumber):
+      return static_cast<int64_t>(field.varint());
+    case VarintTag(tf::AttrValue::kBFieldNumber):
+      return field.varint() != 0;
+    case VarintTag(tf::AttrValue::kTypeFieldNumber):
+      if (const auto type = DataTypeFromNumber(static_cast<int>(field.varint()))) return *type;
+      return {};
+    default:
+      return {};
+  }
+}
+
 // Afterwards an old Placeholder has an unknown `shape` exactly if the file said [], which lets
 // saving restore that.
 void ModernizePlaceholder(AttrList& attrs) {
@@ -58,6 +76,7 @@ void ModernizePlaceholder(AttrList& attrs) {
 
 absl::Status NodeDefView::Read(std::string_view encoding) {
   name = op = device = attr_fields = extra_fields = {};
+  num_attrs = 0;
   data_inputs.clear();
   control_inputs.clear();
   bool has_late_data_input = false;
@@ -83,6 +102,7 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
         break;
       case kAttrTag:
         Extend(attr_fields, fields.encoding());
+        ++num_attrs;
         break;
       default:
         Extend(extra_fields, fields.encoding());
@@ -100,12 +120,19 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
   return absl::OkStatus();
 }
 
+NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes)
+    : owner_(std::move(owner)), producer_version_(producer_version) {
+  // Growing a table hashes its keys again. These are the shares in real models.
+  operations_.reserve(std::min<size_t>(num_nodes / 2 + 20, 1 << 14));
+  values_.reserve(std::min<size_t>(num_nodes / 8 + 20, 1 << 12));
+  first_of_op_.reserve(std::min<size_t>(num_nodes, 100));
+}
+
 absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph,
                                             Bindings& bindings) {
   const Operation* uncached = nullptr;
-  const Operation*& operation = def.attr_fields.size() <= kMaxCachedBytes
-                                    ? operations_[OperationKey{def.op, def.attr_fields}]
-                                    : uncached;
+  const Operation*& operation =
+      IsWorthCaching(def) ? operations_[OperationKey{def.op, def.attr_fields}] : uncached;
   const Node* node = nullptr;
   if (operation != nullptr) {
     node = &graph.AddNode(def.name, *operation);
@@ -125,10 +152,8 @@ absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph
 
 absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& def, Module& module,
                                                            Bindings& bindings) {
-  size_t count = 0;
-  for (FieldReader fields(def.attr_fields); fields.Next();) ++count;
   std::vector<Attr> read;
-  read.reserve(count);
+  read.reserve(def.num_attrs);
   for (FieldReader fields(def.attr_fields); fields.Next();) {
     if (fields.tag() == kAttrTag) GRAFT_RETURN_IF_ERROR(ReadAttr(fields.bytes(), bindings, read));
   }
@@ -136,45 +161,45 @@ absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& de
   if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
     ModernizePlaceholder(attrs);
   }
+  const Operation*& first = first_of_op_[def.op];
+  if (first != nullptr) return module.MakeOperation(*first, std::move(attrs));
   if (module.FindSignature(def.op) == nullptr) {
-    return &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
+    return first = &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
   }
-  return module.MakeOperation(def.op, std::move(attrs));
+  GRAFT_ASSIGN_OR_RETURN(first, module.MakeOperation(def.op, std::move(attrs)));
+  return first;
 }
 
 absl::Status NodeReader::ReadAttr(std::string_view entry, Bindings& bindings,
                                   std::vector<Attr>& attrs) {
-  GRAFT_ASSIGN_OR_RETURN(const MapEntry parts, ReadMapEntry(entry));
-  absl::StatusOr<AttrValue> value = ReadValue(parts.value, bindings);
-  if (!value.ok()) return WithContext(value.status(), "attribute '", parts.key, "'");
-  attrs.push_back({std::string(parts.key), *std::move(value)});
-  return absl::OkStatus();
+  MapEntry parts;
+  if (!parts.Read(entry)) return CorruptData();
+  Attr& attr = attrs.emplace_back(Attr{std::string(parts.key), {}});
+  return WithContext(ReadValue(parts.value, bindings, attr.value), "attribute '", parts.key, "'");
 }
 
-absl::StatusOr<AttrValue> NodeReader::ReadValue(std::string_view encoding, Bindings& bindings) {
-  // Tensors must be viewed in place. The others here are too common to be worth a message.
+absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings,
+                                   AttrValue& value) {
   if (FieldReader only(encoding); only.Next() && only.at_end()) {
-    switch (only.tag()) {
-      case BytesTag(tf::AttrValue::kTensorFieldNumber):
-        return DecodeTensor(only.bytes(), owner_);
-      case VarintTag(tf::AttrValue::kIFieldNumber):
-        return AttrValue(static_cast<int64_t>(only.varint()));
-      case VarintTag(tf::AttrValue::kBFieldNumber):
-        return AttrValue(only.varint() != 0);
-      case VarintTag(tf::AttrValue::kTypeFieldNumber):
-        if (const auto type = DataTypeFromNumber(static_cast<int>(only.varint()))) return *type;
-        break;
-      default:
-        break;
+    // A tensor must be viewed in place, and a number is not worth a lookup.
+    if (only.tag() == BytesTag(tf::AttrValue::kTensorFieldNumber)) {
+      GRAFT_ASSIGN_OR_RETURN(value, DecodeTensor(only.bytes(), owner_));
+    } else {
+      value = AsNumber(only);
     }
+    if (value.has_value()) return absl::OkStatus();
   }
-  if (const auto found = values_.find(encoding); found != values_.end()) return found->second;
+  AttrValue& cached = values_[encoding];
+  if (cached.has_value()) {
+    value = cached;
+    return absl::OkStatus();
+  }
   scratch_.Clear();
   GRAFT_RETURN_IF_ERROR(MergeBinary(encoding, scratch_));
   const int uses = bindings.uses;
-  GRAFT_ASSIGN_OR_RETURN(AttrValue value, DecodeAttrValue(scratch_, bindings));
-  if (bindings.uses == uses) values_.emplace(encoding, value);
-  return value;
+  GRAFT_ASSIGN_OR_RETURN(value, DecodeAttrValue(scratch_, bindings));
+  if (bindings.uses == uses) cached = value;
+  return absl::OkStatus();
 }
 
 absl::Status FitInputs(Graph& graph, const Node& node, size_t count) {

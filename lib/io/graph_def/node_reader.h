@@ -26,6 +26,7 @@ struct NodeDefView {
   // From the first field of the kind to the last, so other fields may lie between.
   std::string_view attr_fields;
   std::string_view extra_fields;
+  size_t num_attrs = 0;
 };
 
 // Most nodes repeat the op and the attribute bytes of an earlier one, and then cost one hash lookup
@@ -33,8 +34,7 @@ struct NodeDefView {
 class NodeReader {
  public:
   // `owner` keeps alive every encoding that this is given.
-  NodeReader(std::shared_ptr<const void> owner, int producer_version)
-      : owner_(std::move(owner)), producer_version_(producer_version) {}
+  NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes);
 
   // Adds the node without its edges. If its name is taken, it gets another. An unknown op has no
   // inputs until FitInputs().
@@ -57,11 +57,12 @@ class NodeReader {
 
   absl::StatusOr<const Operation*> ReadOperation(const NodeDefView& def, Module& module,
                                                  Bindings& bindings);
-  absl::StatusOr<AttrValue> ReadValue(std::string_view encoding, Bindings& bindings);
+  absl::Status ReadValue(std::string_view encoding, Bindings& bindings, AttrValue& value);
 
   std::shared_ptr<const void> owner_;
   int producer_version_;
   absl::flat_hash_map<OperationKey, const Operation*> operations_;
+  TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
   TextMap<AttrValue> values_;
   tf::AttrValue scratch_;
 };

@@ -1,4 +1,5 @@
 // Writes a module as a GraphDef.
+#include <algorithm>
 #include <climits>
 #include <string>
 
@@ -75,8 +76,19 @@ void AddVersions(const ModuleInfo& info, FieldWriter& out) {
   out.AddBytes(tf::GraphDef::kVersionsFieldNumber, versions.SerializeAsString());
 }
 
+// Generous, since pages that stay untouched are free, while growing touches all of them twice.
+size_t GuessSize(const Graph& graph) {
+  constexpr size_t kAttrBytes = 160;
+  size_t size = 0;
+  for (const Node& node : graph.nodes()) {
+    size += (node.name().size() * (2 + node.num_inputs())) + kAttrBytes;
+  }
+  return std::min<size_t>(size, INT_MAX);
+}
+
 absl::StatusOr<FieldWriter> Encode(const Module& module) {
   FieldWriter out;
+  out.Reserve(GuessSize(module.main()));
   io::NodeWriter nodes(module.info().producer_version);
   GRAFT_RETURN_IF_ERROR(AddNodes(module.main(), nodes, out));
   GRAFT_RETURN_IF_ERROR(AddLibrary(module, nodes, out));
