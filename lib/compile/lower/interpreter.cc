@@ -168,6 +168,7 @@ absl::StatusOr<Data> Interpreter::Visit(const Node& node, Data inputs, Site::Loo
   if (PassesValuesOn(op)) return inputs;
   if (IsIf(op) || IsCase(op)) return Branch(node, inputs);
   if (IsWhile(op)) return While(node, inputs);
+  if (op == Op::kToBool) return Data{Truth(node, inputs[0])};
   if (IsCall(op)) {
     GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
     return Run(*bodies[0], inputs);

@@ -65,8 +65,8 @@ Outcome MatrixDiag(Site& site) {
 
 Outcome MatrixSetDiag(Site& site) {
   const Array matrices = site.InputOfRank(0, 2);
-  const Array diagonal = site.Input(1, matrices.rank() - 1);
-  return WithDiagonal(site, matrices, diagonal, ChosenDiagonal(site, 2));
+  const int64_t k = ChosenDiagonal(site, 2);
+  return WithDiagonal(site, matrices, site.Input(1, matrices.rank() - 1), k);
 }
 
 Outcome MatrixDiagPart(Site& site) {

@@ -142,6 +142,15 @@ Outcome DynamicStitch(Site& site) {
   return merged;
 }
 
+Outcome SparseToDense(Site& site) {
+  const Array given = site.InputOfRank(0, 0, 2);
+  const Array indices = given.rank() == 2 ? given : given.Reshape({given.count(), 1});
+  const Array dense = site.Input(3, 0).Broadcast(site.SizesIn(1));
+  site.Require(indices.size(1) == dense.rank(), "an index must have a coordinate for each axis");
+  return ScatterAt(site, dense, indices, site.Input(2).Broadcast({indices.size(0)}),
+                   Meeting::kReplace);
+}
+
 Outcome InvertPermutation(Site& site) {
   const Array x = site.Input(0, 1);
   const Array inverse = x.Like(-1, x.sizes()).Scatter(x, x.Iota(x.dtype(), x.count()));
@@ -192,6 +201,7 @@ constexpr Rule kIndexingRules[] = {
     {Op::kReverseSequence, ReverseSequence},
     {Op::kScatterNd, ScatterNd},
     {Op::kScatterNdNonAliasingAdd, TensorScatter<Meeting::kAdd>},
+    {Op::kSparseToDense, SparseToDense},
     {Op::kTensorScatterAdd, TensorScatter<Meeting::kAdd>},
     {Op::kTensorScatterMax, TensorScatter<Meeting::kMax>},
     {Op::kTensorScatterMin, TensorScatter<Meeting::kMin>},

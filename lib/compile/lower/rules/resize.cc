@@ -2,8 +2,9 @@
 #include "ops/geometry/resize.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 #include "compile/lower/rules.h"
 
@@ -11,7 +12,7 @@ namespace graft::compile::lowering {
 namespace {
 
 // Taps are worked out at compile time, a few for each row and column.
-constexpr int64_t kMaxResizedSize = int64_t{1} << 20;
+constexpr int64_t kMaxTaps = int64_t{1} << 22;
 
 // For each output pixel of one axis, an input pixel and its weight.
 struct Taps {
@@ -23,18 +24,22 @@ struct Taps {
   Array Weights(Array image, int axis) const {
     return image.Constant(Tensor::Of<float>({std::ssize(weights)}, weights)).Along(axis, 4);
   }
+  // For taps that come in runs of `span`, one run for each output pixel.
+  Array SumRuns(Array image, int axis, int64_t span) const {
+    const Array terms = Pixels(image, axis) * Weights(image, axis);
+    return terms.Regroup(axis, axis + 1, {std::ssize(indices) / span, span})
+        .Reduce(Opcode::kAdd, {axis + 1});
+  }
+  // Scales the last `span` weights so that they add up to 1, unless they are all but 0.
+  void NormalizeRun(int64_t span) {
+    const std::span<float> run = std::span(weights).last(span);
+    const float total = std::accumulate(run.begin(), run.end(), 0.0F);
+    for (float& weight : run) weight = std::abs(total) > 1e-35F ? weight / total : 0;
+  }
 
   std::vector<int64_t> indices;
   std::vector<float> weights;
 };
-
-Array WeightedSum(Array image, int axis, std::span<const Taps> terms) {
-  Array sum = terms[0].Pixels(image, axis) * terms[0].Weights(image, axis);
-  for (const Taps& taps : terms.subspan(1)) {
-    sum = sum + (taps.Pixels(image, axis) * taps.Weights(image, axis));
-  }
-  return sum;
-}
 
 struct Resizing {
   Array image;
@@ -79,25 +84,22 @@ float CubicWeight(float distance, float a) {
 Array Cubic(const Resizing& to) {
   constexpr float kFractions = 1024;  // TensorFlow rounds the distance to a multiple of 1 / this.
   const int64_t last = to.image.size(to.axis) - 1;
-  std::array<Taps, 4> terms;
+  Taps taps;
   for (int64_t i = 0; i < to.size; ++i) {
     const float position = to.pixels.Position(i);
     const float below = std::floor(position);
     const float fraction = std::nearbyint((position - below) * kFractions) / kFractions;
-    float total = 0;
-    for (int k = 0; k < 4; ++k) {
-      const int64_t index = static_cast<int64_t>(below) + k - 1;
+    for (int k = -1; k <= 2; ++k) {
+      const int64_t index = static_cast<int64_t>(below) + k;
       const int64_t inside = std::clamp<int64_t>(index, 0, last);
-      float weight = CubicWeight(std::abs(static_cast<float>(k - 1) - fraction),
-                                 to.has_half_pixel_centers ? -0.5F : -0.75F);
+      const float weight = CubicWeight(std::abs(static_cast<float>(k) - fraction),
+                                       to.has_half_pixel_centers ? -0.5F : -0.75F);
       // The newer mode leaves out what lies beyond the edge; the older repeats the edge.
-      if (to.has_half_pixel_centers && index != inside) weight = 0;
-      terms[k].Add(inside, weight);
-      total += weight;
+      taps.Add(inside, to.has_half_pixel_centers && index != inside ? 0 : weight);
     }
-    for (Taps& taps : terms) taps.weights.back() /= total;
+    taps.NormalizeRun(4);
   }
-  return WeightedSum(to.image, to.axis, terms);
+  return taps.SumRuns(to.image, to.axis, 4);
 }
 
 // Each input pixel counts by how much of it the output pixel covers.
@@ -116,25 +118,110 @@ Array Area(const Resizing& to) {
       taps.Add(std::min(static_cast<int64_t>(pixel), last), overlap / scale);
     }
   }
-  const Array terms = taps.Pixels(to.image, to.axis) * taps.Weights(to.image, to.axis);
-  return terms.Regroup(to.axis, to.axis + 1, {to.size, span}).Reduce(Opcode::kAdd, {to.axis + 1});
+  return taps.SumRuns(to.image, to.axis, span);
+}
+
+// The height and width in an input, which are positive unless the site has failed.
+Sizes TargetSize(Site& site, int input) {
+  const Sizes sizes = site.SizesIn(input);
+  const bool is_size = sizes.size() == 2 && Product(sizes) > 0;
+  return site.Require(is_size, "the size must be a height and a width") ? sizes : Sizes{1, 1};
+}
+
+absl::Status CheckTaps(int64_t count) {
+  if (count <= kMaxTaps) return absl::OkStatus();
+  return LimitExceeded("resizing an axis reads more than ", kMaxTaps, " pixels");
 }
 
 template <Array (*kResizeAxis)(const Resizing&)>
 Outcome Resize(Site& site) {
   Array image = site.Input(0, 4).As(site.output_type());
-  const Sizes sizes = site.SizesIn(1);
-  site.Require(sizes.size() == 2, "the size must be a height and a width");
-  GRAFT_RETURN_IF_ERROR(site.status());
+  const Sizes sizes = TargetSize(site, 1);
   for (const int axis : {2, 1}) {
     const int64_t size = sizes[axis - 1];
-    if (std::max(size, image.size(axis)) > kMaxResizedSize) {
-      return LimitExceeded("an image is more than ", kMaxResizedSize, " pixels across");
-    }
+    GRAFT_RETURN_IF_ERROR(CheckTaps(std::max(size, image.size(axis))));
     GRAFT_ASSIGN_OR_RETURN(
         const geometry::ResizeAxis pixels,
         geometry::ResizeAxis::Make(site.node().operation(), image.size(axis), size));
     image = kResizeAxis({image, axis, size, pixels, site.attr("half_pixel_centers").boolean()});
+  }
+  return image;
+}
+
+// How much a pixel counts, by its distance. From `radius` on it does not.
+struct SamplingKernel {
+  std::string_view name;
+  float radius;
+  float (*weight)(float distance);
+};
+
+template <int kLobes>
+float Lanczos(float distance) {
+  const float x = std::numbers::pi_v<float> * distance;
+  return distance <= 1e-3F ? 1 : kLobes * std::sin(x) * std::sin(x / kLobes) / (x * x);
+}
+
+float Mitchell(float d) {
+  if (d < 1) return ((((7 * d) - 12) * d * d) + (16.0F / 3)) / 6;
+  return ((((((-7.0F / 3 * d) + 12) * d) - 20) * d) + (32.0F / 3)) / 6;
+}
+
+constexpr SamplingKernel kSamplingKernels[] = {
+    {"box", 1, [](float d) { return d < 0.5F ? 1 : (d == 0.5F ? 0.5F : 0); }},
+    {"gaussian", 1.5, [](float d) { return std::exp(-2 * d * d); }},
+    {"keyscubic", 2, [](float d) { return CubicWeight(d, -0.5F); }},
+    {"lanczos1", 1, Lanczos<1>},
+    {"lanczos3", 3, Lanczos<3>},
+    {"lanczos5", 5, Lanczos<5>},
+    {"mitchellcubic", 2, Mitchell},
+    {"triangle", 1, [](float d) { return 1 - d; }},
+};
+
+// Output pixel i is centred on input position (i + 0.5 - shift) / scale.
+absl::StatusOr<Array> Resample(Site& site, const SamplingKernel& kernel, Array image, int axis,
+                               int64_t size) {
+  const float step = 1 / site.constant(2)->Get<float>(axis - 1);
+  const float origin = -step * site.constant(3)->Get<float>(axis - 1);
+  if (!(step > 0) || !std::isfinite(step + origin))
+    return InvalidArgument("a scale is not positive");
+  const float width = site.attr("antialias").boolean() ? std::max(step, 1.0F) : 1;
+  const auto length = static_cast<float>(image.size(axis));
+  const auto span =
+      static_cast<int64_t>(std::clamp((2 * kernel.radius * width) + 2, 1.0F, length + 1));
+  GRAFT_RETURN_IF_ERROR(CheckTaps(std::min(span, kMaxTaps + 1) * size));
+  Taps taps;
+  for (int64_t i = 0; i < size; ++i) {
+    const float centre = ((static_cast<float>(i) + 0.5F) * step) + origin;
+    const float first =
+        std::clamp(std::ceil(centre - (kernel.radius * width) - 0.5F), 0.0F, length);
+    for (int64_t k = 0; k < span; ++k) {
+      const float pixel = first + static_cast<float>(k);
+      const float distance = std::abs((pixel + 0.5F - centre) * (1 / width));
+      const bool counts =
+          centre >= 0 && centre <= length && pixel < length && distance < kernel.radius;
+      taps.Add(std::min(static_cast<int64_t>(pixel), image.size(axis) - 1),
+               counts ? kernel.weight(distance) : 0);
+    }
+    taps.NormalizeRun(span);
+  }
+  return taps.SumRuns(image, axis, span);
+}
+
+// What tf.image.resize uses to antialias, and for its other kernels.
+Outcome ScaleAndTranslate(Site& site) {
+  Array image = site.Input(0, 4).As(DataType::kFloat);
+  const Sizes sizes = TargetSize(site, 1);
+  for (const int input : {2, 3}) {
+    if (site.constant(input) == nullptr) return InputIsNotConstant(site.node(), input);
+    if (site.constant(input)->num_elements() != 2)
+      return InvalidArgument("each axis needs a scale and a shift");
+  }
+  const std::string_view name = site.attr("kernel_type").string();
+  const auto* kernel = std::ranges::find(kSamplingKernels, name, &SamplingKernel::name);
+  if (kernel == std::end(kSamplingKernels))
+    return InvalidArgument("there is no kernel '", name, "'");
+  for (const int axis : {1, 2}) {
+    GRAFT_ASSIGN_OR_RETURN(image, Resample(site, *kernel, image, axis, sizes[axis - 1]));
   }
   return image;
 }
@@ -152,10 +239,8 @@ Array SamplePositions(Array boxes, int axis, int64_t samples, int64_t image_size
 Outcome CropAndResize(Site& site) {
   const Array image = site.Input(0, 4);
   const Array boxes = site.Input(1, 2);
-  const Sizes crop = site.SizesIn(3);
-  site.Require(crop.size() == 2 && Product(crop) > 0, "the size must be a height and a width");
+  const Sizes crop = TargetSize(site, 3);
   site.Require(boxes.size(1) == 4, "a box must have four coordinates");
-  GRAFT_RETURN_IF_ERROR(site.status());
   const auto height = static_cast<double>(image.size(1));
   const auto width = static_cast<double>(image.size(2));
   // Gathering checks which image each box names.
@@ -188,7 +273,7 @@ Outcome CropAndResize(Site& site) {
 constexpr Rule kResizeRules[] = {
     {Op::kCropAndResize, CropAndResize},           {Op::kResizeArea, Resize<Area>},
     {Op::kResizeBicubic, Resize<Cubic>},           {Op::kResizeBilinear, Resize<Linear>},
-    {Op::kResizeNearestNeighbor, Resize<Nearest>},
+    {Op::kResizeNearestNeighbor, Resize<Nearest>}, {Op::kScaleAndTranslate, ScaleAndTranslate},
 };
 
 }  // namespace
