@@ -31,7 +31,7 @@ absl::Status Zip(Call& call, absl::FunctionRef<T(T, T)> function) {
 }
 
 template <typename T>
-struct Rule {
+struct BinaryRule {
   Op op;
   T (*function)(T, T);
 };
@@ -43,7 +43,7 @@ T Floored(T remainder, T divisor) {
 }
 
 template <typename T>
-constexpr Rule<T> kCommonRules[] = {
+constexpr BinaryRule<T> kCommonRules[] = {
     {Op::kMul, Multiply},
     {Op::kAddV2, [](T x, T y) { return x + y; }},
     {Op::kAdd, [](T x, T y) { return x + y; }},
@@ -57,7 +57,7 @@ constexpr Rule<T> kCommonRules[] = {
     {Op::kGreaterEqual, [](T x, T y) -> T { return x >= y ? 1 : 0; }},
 };
 
-constexpr Rule<Real> kRealRules[] = {
+constexpr BinaryRule<Real> kRealBinaryRules[] = {
     {Op::kRealDiv, [](Real x, Real y) { return x / y; }},
     {Op::kDiv, [](Real x, Real y) { return x / y; }},
     {Op::kDivNoNan, [](Real x, Real y) { return y == 0 ? 0 : x / y; }},
@@ -75,7 +75,7 @@ constexpr Rule<Real> kRealRules[] = {
     {Op::kReluGrad, [](Real dy, Real x) { return dy * (x > 0 ? 1 : 0); }},
 };
 
-constexpr Rule<Integer> kIntegerRules[] = {
+constexpr BinaryRule<Integer> kIntegerBinaryRules[] = {
     {Op::kLogicalAnd, [](Integer x, Integer y) { return x & y; }},
     {Op::kLogicalOr, [](Integer x, Integer y) { return x | y; }},
     {Op::kBitwiseAnd, [](Integer x, Integer y) { return x & y; }},
@@ -84,12 +84,12 @@ constexpr Rule<Integer> kIntegerRules[] = {
 };
 
 template <typename T, const auto& kRules>
-absl::Status ByRule(Call& call) {
-  const Rule<T>* rule = FindRule(kCommonRules<T>, call.op());
+absl::Status ByBinaryRule(Call& call) {
+  const BinaryRule<T>* rule = FindRule(kCommonRules<T>, call.op());
   if (rule == nullptr) rule = FindRule(kRules, call.op());
   return rule != nullptr ? Zip<T>(call, *rule->function) : NoArithmetic(call);
 }
-constexpr Kernel kRealByRule = ByRule<Real, kRealRules>;
+constexpr Kernel kRealByRule = ByBinaryRule<Real, kRealBinaryRules>;
 
 absl::Status ActivationGradient(Call& call) {
   GRAFT_RETURN_IF_ERROR(call.RequireSizes(1, call.input(0).sizes()));
@@ -254,9 +254,9 @@ Kernel BinaryKernel(Op op) {
       break;
   }
   const bool has_rule = FindRule(kCommonRules<Real>, op) != nullptr ||
-                        FindRule(kRealRules, op) != nullptr ||
-                        FindRule(kIntegerRules, op) != nullptr;
-  return has_rule ? ByType<kRealByRule, ByRule<Integer, kIntegerRules>> : nullptr;
+                        FindRule(kRealBinaryRules, op) != nullptr ||
+                        FindRule(kIntegerBinaryRules, op) != nullptr;
+  return has_rule ? ByType<kRealByRule, ByBinaryRule<Integer, kIntegerBinaryRules>> : nullptr;
 }
 
 }  // namespace graft::evaluator

@@ -79,4 +79,25 @@ Integer Lowest(DataType type) {
   return IsSignedInteger(type) ? -Highest<Integer>(type) - 1 : 0;
 }
 
+Reducer ReducerOf(Op op) {
+  switch (op) {
+    case Op::kProd:
+    case Op::kCumprod:
+    case Op::kUnsortedSegmentProd:
+      return Reducer::kProduct;
+    case Op::kMax:
+    case Op::kAny:
+    case Op::kUnsortedSegmentMax:
+    case Op::kTensorScatterMax:
+      return Reducer::kMaximum;
+    case Op::kMin:
+    case Op::kAll:
+    case Op::kUnsortedSegmentMin:
+    case Op::kTensorScatterMin:
+      return Reducer::kMinimum;
+    default:
+      return Reducer::kSum;
+  }
+}
+
 }  // namespace graft::evaluator

@@ -8,6 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/numeric/int128.h"
+#include "graft/ir/op.h"
 #include "graft/ir/tensor.h"
 
 namespace graft::evaluator {
@@ -75,6 +76,7 @@ T Minimum(T x, T y) {
 
 // How reductions, scans and scatters merge many values into one.
 enum class Reducer : uint8_t { kSum, kProduct, kMaximum, kMinimum };
+Reducer ReducerOf(Op op);
 
 template <typename T>
 T Reduce(Reducer reducer, T x, T y) {

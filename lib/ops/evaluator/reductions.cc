@@ -8,13 +8,6 @@
 namespace graft::evaluator {
 namespace {
 
-Reducer ReducerOf(Op op) {
-  if (op == Op::kProd || op == Op::kCumprod) return Reducer::kProduct;
-  if (op == Op::kMax || op == Op::kAny) return Reducer::kMaximum;
-  if (op == Op::kMin || op == Op::kAll) return Reducer::kMinimum;
-  return Reducer::kSum;
-}
-
 Real Mean(Real sum, int64_t count, DataType /*type*/) { return sum / static_cast<Real>(count); }
 
 // TensorFlow sums integers in 64 bits, which may wrap.

@@ -8,13 +8,6 @@
 namespace graft::evaluator {
 namespace {
 
-Reducer ReducerOf(Op op) {
-  if (op == Op::kUnsortedSegmentProd) return Reducer::kProduct;
-  if (op == Op::kUnsortedSegmentMax || op == Op::kTensorScatterMax) return Reducer::kMaximum;
-  if (op == Op::kUnsortedSegmentMin || op == Op::kTensorScatterMin) return Reducer::kMinimum;
-  return Reducer::kSum;
-}
-
 // Reduces row i of input `updates` into row rows[i] of `out`, unless that is negative.
 template <typename T>
 void ReduceRows(const Call& call, size_t updates, SizesRef rows, std::span<T> out) {

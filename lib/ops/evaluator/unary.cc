@@ -15,7 +15,7 @@ absl::Status Map(Call& call, absl::FunctionRef<T(T)> function) {
 }
 
 template <typename T>
-struct Rule {
+struct UnaryRule {
   Op op;
   T (*function)(T);
 };
@@ -53,7 +53,7 @@ Real Selu(Real x) {
   return kScale * (x < 0 ? kAlpha * std::expm1(x) : x);
 }
 
-constexpr Rule<Real> kRealRules[] = {
+constexpr UnaryRule<Real> kRealUnaryRules[] = {
     {Op::kAbs, Abs},
     {Op::kAcos, [](Real x) { return std::acos(x); }},
     {Op::kAcosh, [](Real x) { return std::acosh(x); }},
@@ -96,7 +96,7 @@ constexpr Rule<Real> kRealRules[] = {
     {Op::kTanh, [](Real x) { return std::tanh(x); }},
 };
 
-constexpr Rule<Integer> kIntegerRules[] = {
+constexpr UnaryRule<Integer> kIntegerUnaryRules[] = {
     {Op::kAbs, Abs},
     {Op::kInvert, [](Integer x) { return ~x; }},
     {Op::kLogicalNot, [](Integer x) { return x ^ 1; }},
@@ -109,8 +109,8 @@ constexpr Rule<Integer> kIntegerRules[] = {
 };
 
 template <typename T, const auto& kRules>
-absl::Status ByRule(Call& call) {
-  const Rule<T>* rule = FindRule(kRules, call.op());
+absl::Status ByUnaryRule(Call& call) {
+  const UnaryRule<T>* rule = FindRule(kRules, call.op());
   return rule != nullptr ? Map<T>(call, *rule->function) : NoArithmetic(call);
 }
 
@@ -156,8 +156,9 @@ Kernel UnaryKernel(Op op) {
   if (op == Op::kCast) return Cast;
   if (op == Op::kLeakyRelu) return LeakyRelu;
   if (op == Op::kPopulationCount) return PopulationCount;
-  if (FindRule(kRealRules, op) == nullptr && FindRule(kIntegerRules, op) == nullptr) return nullptr;
-  return ByType<ByRule<Real, kRealRules>, ByRule<Integer, kIntegerRules>>;
+  if (FindRule(kRealUnaryRules, op) == nullptr && FindRule(kIntegerUnaryRules, op) == nullptr)
+    return nullptr;
+  return ByType<ByUnaryRule<Real, kRealUnaryRules>, ByUnaryRule<Integer, kIntegerUnaryRules>>;
 }
 
 }  // namespace graft::evaluator

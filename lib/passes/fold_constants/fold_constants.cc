@@ -35,36 +35,38 @@ bool HasHiddenCalls(const Graph* graph) {
 class ModuleFolder {
  public:
   ModuleFolder(const std::vector<Graph*>& graphs, const FoldConstantsOptions& options)
-      : ledger_{.options = options,
+      : graphs_(graphs),
+        ledger_{.options = options,
                 .spare_bytes = std::clamp<int64_t>(options.max_growth_bytes, 0, kUnboundedBytes),
                 .spare_steps = kBaseSteps,
                 .spare_nodes = options.max_inlined_nodes},
         sees_all_calls_(std::ranges::none_of(graphs, HasHiddenCalls)) {
     for (const Graph* graph : graphs) ledger_.spare_steps += folding::StepsEarnedBy(*graph);
-    called_[graphs.back()] = std::nullopt;
   }
 
+  absl::StatusOr<FoldConstantsResult> Run(const Module& module) {
+    for (int round = 0; round < kMaxRounds; ++round) {
+      const int64_t branches_before = ledger_.result.num_branches;
+      called_ = {{&module.main(), std::nullopt}};
+      for (auto graph = graphs_.rbegin(); graph != graphs_.rend(); ++graph) {
+        GRAFT_RETURN_IF_ERROR(Fold(**graph));
+      }
+      if (ledger_.result.num_branches == branches_before) break;
+    }
+    return ledger_.result;
+  }
+
+ private:
   // Skips a body whose callers have all gone.
   absl::Status Fold(Graph& graph) {
     const auto calls = called_.find(&graph);
     if (calls == called_.end()) return absl::OkStatus();
-    Shapes shapes = calls->second ? *calls->second : Refine(graph);
-    for (int round = 1;; ++round) {
-      const int64_t branches_before = result().num_branches;
-      const uint64_t edits_before = graph.edit_count();
-      Folder folder(graph, shapes, ledger_);
-      GRAFT_RETURN_IF_ERROR(folder.Run());
-      if (round == kMaxRounds || result().num_branches == branches_before ||
-          graph.edit_count() == edits_before) {
-        return RecordCalls(graph, folder, shapes);
-      }
-      shapes = Refine(graph);
-    }
+    const Shapes shapes = calls->second ? *calls->second : Refine(graph);
+    Folder folder(graph, shapes, ledger_);
+    GRAFT_RETURN_IF_ERROR(folder.Run());
+    return RecordCalls(graph, folder, shapes);
   }
 
-  const FoldConstantsResult& result() const { return ledger_.result; }
-
- private:
   // A graph that inference refuses is folded without shapes: the faulty node may never run.
   Shapes Refine(const Graph& graph) const {
     if (!ledger_.options.use_shapes) return {};
@@ -86,6 +88,7 @@ class ModuleFolder {
     return absl::OkStatus();
   }
 
+  const std::vector<Graph*>& graphs_;  // Callees first.
   Ledger ledger_;
   const bool sees_all_calls_;
   // The bodies that folded graphs run, each with its shapes if only one node runs it.
@@ -98,12 +101,10 @@ absl::StatusOr<FoldConstantsResult> FoldConstants(Module& module,
                                                   const FoldConstantsOptions& options) {
   GRAFT_RETURN_IF_ERROR(Verify(module));
   GRAFT_ASSIGN_OR_RETURN(const std::vector<Graph*> graphs, EditableGraphsCalleesFirst(module));
-  ModuleFolder folder(graphs, options);
-  for (auto graph = graphs.rbegin(); graph != graphs.rend(); ++graph) {
-    GRAFT_RETURN_IF_ERROR(folder.Fold(**graph));
-  }
-  if (folder.result().num_branches > 0) GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));
-  return folder.result();
+  GRAFT_ASSIGN_OR_RETURN(const FoldConstantsResult result,
+                         ModuleFolder(graphs, options).Run(module));
+  if (result.num_branches > 0) GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));
+  return result;
 }
 
 }  // namespace graft
