@@ -57,7 +57,8 @@ class ShapeContext {
   // The row-major elements of an integer or bool input: constants, symbolic or blank. Its "rank",
   // their number, is unknown if the input's shape is, or if there are thousands.
   Dims InputValues(int index);
-  // The same for an input that must have one element.
+  // The same for an input that must be a vector, or must have one element.
+  Dims InputVector(int index);
   Dim InputValue(int index);
   // Null unless they are constants.
   std::optional<int64_t> InputInt(int index) { return InputValue(index).constant(); }

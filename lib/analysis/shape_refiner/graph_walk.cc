@@ -79,6 +79,7 @@ class GraphWalk {
         flow_->OpenFrame(step.frame);
         next_step_ = loop_start_;
       } else if (step.frame == outermost_frame_) {
+        flow_->SeparateArms(std::span(steps_).subspan(loop_start_, next_step_ - loop_start_));
         outermost_frame_ = kRootContext;
       }
     } else if (step.node->id() >= next_id_) {
@@ -89,7 +90,7 @@ class GraphWalk {
 
   Progress InferScheduled(const Node& node, ContextId frame) {
     flow_->Visit(node);
-    if (IsMerge(node.op()) || IsExit(node.op())) {
+    if (JoinsInputs(node.op()) || IsExit(node.op())) {
       refiner_.SetFirstOutput(
           node, IsExit(node.op()) ? flow_->ExitFacts(node) : flow_->MergeFacts(node, frame));
       return Progress::kDone;
@@ -173,8 +174,7 @@ void CompleteWantedSummaries(Analysis& analysis) {
       if (task.walk == nullptr) {
         FactTable& table = analysis.store.tables.emplace_back(*summary.body);
         summary.table = &table;
-        task.walk =
-            std::make_unique<GraphWalk>(analysis, table, Certainty::kAncestorsOfRoots, &summary);
+        task.walk = std::make_unique<GraphWalk>(analysis, table, Certainty::kResults, &summary);
         analysis.summaries.Begin(*summary.body);
       }
       const Progress progress = task.walk->Resume();
@@ -193,7 +193,7 @@ WalkResult WalkGraph(Analysis& analysis, FactTable& table, Certainty certainty) 
   for (; progress == Progress::kWaiting; progress = walk.Resume())
     CompleteWantedSummaries(analysis);
   return {progress == Progress::kDone ? absl::OkStatus() : walk.status(),
-          walk.refiner().has_learnt()};
+          walk.refiner().is_presuming()};
 }
 
 }  // namespace graft::internal

@@ -8,7 +8,7 @@ namespace graft::internal {
 
 struct WalkResult {
   absl::Status status;
-  bool assumed_all_nodes_run = false;  // Whether anything was concluded from that.
+  bool is_presuming = false;  // See NodeRefiner.
 };
 
 // Fills `table`, which is empty.

@@ -134,7 +134,7 @@ class ShapeRefiner::State {
       return InvalidArgument(node, ": its op has no shape function");
     }
     Progress progress = Progress::kDone;
-    if (IsMerge(node.op())) {
+    if (internal::JoinsInputs(node.op())) {
       InferMerge(node);
     } else {
       while ((progress = refiner_.Infer(node)) == Progress::kWaiting) {

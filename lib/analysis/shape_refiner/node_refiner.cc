@@ -40,21 +40,26 @@ int TrackedCount(Shape shape) {
 
 }  // namespace
 
+void NodeRefiner::FindNeededNodes() {
+  const Graph& graph = table_.graph();
+  std::vector<const Node*> roots = Roots(graph);
+  // A pinned node may be fetched, but need not be.
+  const auto is_optional = [](const Node* root) {
+    return root->op() != Op::kRetval && !root->is_control_result();
+  };
+  is_presuming_ = certainty_ == Certainty::kPresumed && std::ranges::all_of(roots, is_optional);
+  if (!is_presuming_) std::erase_if(roots, is_optional);
+  needs_all_ = is_presuming_ && roots.empty();
+  needed_ = roots.empty() ? NodeSet() : Ancestors(graph, roots);
+}
+
 bool NodeRefiner::AlwaysRuns(const Node& node) {
   if (certainty_ == Certainty::kNone) return false;
   if (contexts_ != nullptr && contexts_->of(node) != kRootContext) return false;
-  if (!needed_) {
-    const Graph& graph = table_.graph();
-    std::vector<const Node*> roots = Roots(graph);
-    // A pinned node may be fetched, but need not be.
-    std::erase_if(roots, [](const Node* root) {
-      return root->op() != Op::kRetval && !root->is_control_result();
-    });
-    if (!roots.empty()) certainty_ = Certainty::kAncestorsOfRoots;
-    needed_ = roots.empty() ? NodeSet() : Ancestors(graph, roots);
-  }
-  has_learnt_ |= certainty_ == Certainty::kAll;
-  return certainty_ == Certainty::kAll || needed_->contains(node);
+  if (!needed_) FindNeededNodes();
+  // Initializers, savers and training steps are run apart from the rest.
+  if (needs_all_) return node.num_outputs() > 0 && !node.output().is_ref();
+  return needed_->contains(node);
 }
 
 const ShapeFunction* NodeRefiner::UserFunction(const Node& node) const {

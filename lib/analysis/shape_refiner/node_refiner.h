@@ -31,7 +31,15 @@ struct Analysis {
 };
 
 // Which nodes of a graph every run is taken to reach, unless a Switch stands in the way.
-enum class Certainty : uint8_t { kNone, kAncestorsOfRoots, kAll };
+enum class Certainty : uint8_t {
+  kNone,
+  kResults,   // What its _Retval nodes and control results need.
+  kPresumed,  // Failing those, what its pinned nodes need, and failing those, all.
+};
+
+// Whether the op's result is the join of its inputs. Those of an _XlaMerge are two forms of one
+// computation, so it has an ordinary shape function.
+constexpr bool JoinsInputs(Op op) { return IsMerge(op) && op != Op::kInternalXlaMerge; }
 
 enum class Progress : uint8_t { kDone, kFailed, kWaiting };
 
@@ -69,13 +77,14 @@ class NodeRefiner final : private Surroundings {
   // the node of this graph.
   const std::string& failure() const { return failure_; }
   absl::Status StatusFor(const Node& failed) const;
-  // Whether anything was concluded from what a node requires.
-  bool has_learnt() const { return has_learnt_; }
+  // Whether something may have been concluded from a node that is only presumed to run.
+  bool is_presuming() const { return is_presuming_; }
 
  private:
   const Tensor* Evaluate(Output output) override { return constants_.Evaluate(output); }
   bool AlwaysRuns(const Node& node) override;
 
+  void FindNeededNodes();
   const ShapeFunction* UserFunction(const Node& node) const;
   Progress RunFunctional(ShapeContext& c);
   Progress Refuse(ShapeContext& c);
@@ -92,7 +101,8 @@ class NodeRefiner final : private Surroundings {
   std::optional<NodeSet> needed_;
   std::string failure_;
   bool is_failure_inside_ = false;
-  bool has_learnt_ = false;
+  bool is_presuming_ = false;
+  bool needs_all_ = false;
 };
 
 }  // namespace graft::internal

@@ -12,7 +12,7 @@ namespace graft {
 absl::StatusOr<Shapes> RefineShapes(const Graph& graph, const RefineShapesOptions& options) {
   using internal::Certainty;
   Certainty certainty =
-      options.assume_whole_graph_runs ? Certainty::kAll : Certainty::kAncestorsOfRoots;
+      options.assume_whole_graph_runs ? Certainty::kPresumed : Certainty::kResults;
   while (true) {
     const auto store = std::make_shared<internal::ShapeStore>();
     internal::FactTable& table = store->tables.emplace_back(graph);
@@ -20,9 +20,9 @@ absl::StatusOr<Shapes> RefineShapes(const Graph& graph, const RefineShapesOption
                                    graph.module().info().producer_version};
     const internal::WalkResult result = internal::WalkGraph(analysis, table, certainty);
     if (result.status.ok()) return Shapes({store, &table});
-    if (!result.assumed_all_nodes_run) return result.status;
+    if (!result.is_presuming) return result.status;
     // Parts that require different things of one input may each run, though never together.
-    certainty = Certainty::kAncestorsOfRoots;
+    certainty = Certainty::kResults;
   }
 }
 

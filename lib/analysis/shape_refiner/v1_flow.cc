@@ -62,6 +62,22 @@ bool V1Flow::CloseFrame(ContextId frame) {
   return std::exchange(has_changed_, false);
 }
 
+void V1Flow::SeparateArms(std::span<const ScheduleStep> loop) {
+  const ContextId frame = loop.front().frame;
+  const uint32_t first_symbol = loops_[frame].first_symbol;
+  absl::flat_hash_map<ContextId, Renewer> renewers;
+  for (const ScheduleStep& step : loop) {
+    for (int port = 0; step.node != nullptr && port < step.node->num_outputs(); ++port) {
+      const ContextId id = contexts_.of(step.node->output(port));
+      const ControlContext& context = contexts_[id];
+      const bool is_body = context.parent == frame && context.port == 1 && contexts_.IsLoopArm(id);
+      if (id == frame || is_body) continue;
+      Facts& facts = table_.outputs(*step.node)[port];
+      facts = renewers.try_emplace(id, pool_, first_symbol).first->second.Apply(facts);
+    }
+  }
+}
+
 bool V1Flow::IsDead(Output value) const {
   const Node& node = *value.node;
   if (IsDead(node) || !IsSwitch(node.op())) return IsDead(node);

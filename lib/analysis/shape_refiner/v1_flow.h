@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analysis/shape_refiner/joins.h"
-#include "analysis/shape_refiner/node_refiner.h"
+#include "analysis/shape_refiner/v1_schedule.h"
 
 namespace graft::internal {
 
@@ -29,6 +29,10 @@ class V1Flow {
   void OpenFrame(ContextId frame);
   // Returns whether the outermost loop has closed and must be gone through again.
   bool CloseFrame(ContextId frame);
+
+  // Once an outermost loop is settled. Two arms within it may run on different turns, so each gets
+  // its own symbols for what the loop changes.
+  void SeparateArms(std::span<const ScheduleStep> loop);
 
   // Notes whether a constant predicate rules the node out. Call it for every node, in order.
   void Visit(const Node& node);

@@ -33,8 +33,11 @@ int CommonRank(ShapeContext& c, int first, int count) {
 }
 
 void Reshape(ShapeContext& c) {
-  c.InputAtMost(1, 1);
-  c.SetOutput(0, ReshapeShape(c, c.Input(0), c.InputValues(1)));
+  // Old graphs give a scalar for a vector of one, so the operand's rank is not insisted on.
+  const Dims operand = c.InputAtMost(1, 1);
+  const bool is_packed = c.node().input(1).node->op() == Op::kPack;
+  const Dims target = is_packed && !operand.has_rank() ? c.InputVector(1) : c.InputValues(1);
+  c.SetOutput(0, ReshapeShape(c, c.Input(0), target));
 }
 
 void ConcatAxisFirst(ShapeContext& c) {

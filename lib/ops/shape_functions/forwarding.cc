@@ -39,6 +39,12 @@ void Switch(ShapeContext& c) {
   for (int port = 0; port < c.num_outputs(); ++port) c.Forward(0, port);
 }
 
+void LoopCondition(ShapeContext& c) {
+  const Dim holds = c.InputValue(0);
+  c.SetOutput(0, c.Input(0, 0));
+  c.SetOutputValues(0, {holds});
+}
+
 void EnsureShape(ShapeContext& c) {
   const Dims shape = c.Unify(c.Input(0), c.ShapeAttr("shape"));
   c.Forward(0, 0);
@@ -53,9 +59,11 @@ constexpr ShapeRow kForwardingRows[] = {
     {{Op::kIdentity, Op::kIdentityN, Op::kRefIdentity, Op::kStopGradient, Op::kPreventGradient,
       Op::kSnapshot, Op::kDeepCopy, Op::kGuaranteeConst, Op::kCheckNumerics, Op::kCheckNumericsV2,
       Op::kInternalListToArray, Op::kInternalArrayToList, Op::kEnter, Op::kRefEnter, Op::kExit,
-      Op::kRefExit, Op::kNextIteration, Op::kRefNextIteration, Op::kLoopCond},
+      Op::kRefExit, Op::kNextIteration, Op::kRefNextIteration},
      ForwardEach},
     {{Op::kSwitch, Op::kRefSwitch, Op::kInternalSwitchN}, Switch},
+    {{Op::kLoopCond}, LoopCondition},
+    {{Op::kInternalXlaMerge}, "s, s -> s"},
     {{Op::kEnsureShape}, EnsureShape},
     {{Op::kToBool}, ScalarOutputs},
     {{Op::kFor, Op::kRefSelect, Op::kRemoteCall, Op::kSymbolicGradient}, UnknownOutputs},

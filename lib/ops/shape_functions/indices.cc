@@ -30,6 +30,7 @@ void CountOfElements(ShapeContext& c) { SetMeasures(c, 0, Dims::Scalar(), {Produ
 void CountOfAxes(ShapeContext& c) { SetMeasures(c, 0, Dims::Scalar(), {RankOf(c.Input(0))}); }
 
 void Fill(ShapeContext& c) {
+  c.InputValue(1);
   c.SetOutput(0, c.Input(0).rank() == 0 ? Dims{c.InputAsSize(0)} : c.InputAsShape(0));
 }
 

@@ -1,4 +1,6 @@
 // Tensor lists and maps. A list is a value, so each op's result says what that list holds.
+#include <algorithm>
+
 #include "ops/shape_functions/common.h"
 #include "ops/shape_functions/containers.h"
 #include "ops/shape_functions/families.h"
@@ -75,35 +77,36 @@ void ConcatLists(ShapeContext& c) {
   c.SetOutput(0, shape);
 }
 
-// The shape of one element that is read. A gap reads as zeros of the shape that the op asks for,
-// whereas an element that is set is returned whatever the op asks for.
-Dims ItemShape(ShapeContext& c, int shape_input) {
+// An element that is set is returned whatever shape the op asks for, and a gap reads as zeros of
+// that shape.
+Dims ItemShape(ShapeContext& c, const Dims& asked) {
   const Handle& list = c.InputHandle(0);
-  const Dims asked = c.InputAsPartialShape(shape_input);
-  const Dims set = ElementShape(list);
-  if (list.is_unwritten || !set.has_rank()) return Overlay(c, set, asked);
-  if (list.may_have_gaps) Overlay(c, list.declared, asked);
-  if (asked.has_rank() && asked.rank() != set.rank()) return list.may_have_gaps ? Dims() : set;
-  Dims item = set;
+  Dims item = ElementShape(list);
+  if (list.is_unwritten) return Overlay(c, item, asked);
+  if (!list.may_have_gaps || !asked.has_rank()) return item;
+  Overlay(c, list.declared, asked);
+  if (asked.rank() != item.rank()) return {};
   for (int axis = 0; axis < asked.rank(); ++axis) {
-    if (asked[axis].is_blank() || !list.declared[axis].is_blank()) continue;
-    if (set[axis].is_blank()) {
-      item.Set(axis, asked[axis]);
-    } else if (list.may_have_gaps && set[axis] != asked[axis]) {
-      item.Set(axis, Dim());
-    }
+    if (!asked[axis].is_blank() && asked[axis] != item[axis]) item.Set(axis, list.declared[axis]);
   }
   return item;
 }
 
-void GetItem(ShapeContext& c) { c.SetOutput(0, ItemShape(c, 2)); }
+// As in TensorFlow, what is asked for is believed wherever nothing contradicts it.
+void GetItem(ShapeContext& c) {
+  const Dims asked = c.InputAsPartialShape(2);
+  const Dims set = ElementShape(c.InputHandle(0));
+  const auto may_agree = [](Dim a, Dim b) { return !ProvablyDifferent(a, b); };
+  const bool is_credible = !set.has_rank() || std::ranges::equal(set, asked, may_agree);
+  c.SetOutput(0, is_credible ? Overlay(c, set, asked) : ItemShape(c, asked));
+}
 
 void PopBack(ShapeContext& c) {
   Handle list = c.InputHandle(0);
   c.Require(list.length != 0, "the list is empty");
   list.length = list.length - 1;
   c.SetHandle(0, list);
-  c.SetOutput(1, ItemShape(c, 1));
+  c.SetOutput(1, ItemShape(c, c.InputAsPartialShape(1)));
 }
 
 void StackList(ShapeContext& c) {

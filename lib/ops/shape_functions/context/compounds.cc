@@ -27,6 +27,7 @@ int64_t FloorDivide(int64_t a, int64_t positive) {
 
 Dim MakeDivision(Kind kind, Dim dividend, Dim divisor) {
   if (dividend.is_blank() || divisor.is_blank()) return {};
+  if (dividend.is_constant() && divisor.is_constant()) return {};
   Interval bounds = BoundsOf(dividend);
   if (const int64_t by = divisor.value_or(0); by > 0) {
     if (bounds.low != INT64_MIN) bounds.low = FloorDivide(bounds.low, by);
@@ -35,7 +36,6 @@ Dim MakeDivision(Kind kind, Dim dividend, Dim divisor) {
     bounds = bounds.low >= 0 && BoundsOf(divisor).low >= 0 ? Interval{0, bounds.high} : Interval();
   }
   if (bounds.low == bounds.high) return bounds.low;
-  if (!dividend.is_symbolic() && !divisor.is_symbolic()) return {};
   return MakeCompound(kind, std::array{dividend, divisor}, bounds);
 }
 

@@ -114,9 +114,17 @@ Dim ShapeContext::InputValue(int index) {
   return {};
 }
 
+Dims ShapeContext::InputVector(int index) {
+  const Dim length = Input(index, 1)[0];
+  if (index < 0) index += num_inputs();
+  if (length.is_constant() || index < 0 || index >= num_inputs()) return InputValues(index);
+  // A Pack that gives a vector has packed scalars, even if nothing else says so.
+  const Node& producer = *node_.input(index).node;
+  return producer.op() == Op::kPack ? Dims::OfRank(producer.num_inputs()) : Dims();
+}
+
 Dims ShapeContext::InputAsShape(int index) {
-  Input(index, 1);
-  Dims shape = InputValues(index);
+  Dims shape = InputVector(index);
   if (!Require(shape.rank() <= kMaxRank, "a rank of ", shape.rank(), " is too high")) return {};
   // TensorFlow's inference lets a -1 pass, so a graph may hold one in a node that never runs.
   for (int i = 0; i < shape.rank(); ++i) shape.Set(i, shape[i] == -1 ? Dim() : AsSize(shape[i]));
