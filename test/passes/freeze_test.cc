@@ -207,6 +207,18 @@ TEST(Freeze, TheInitOpRestoresFirstAndServingNever) {
   EXPECT_THAT(WaitsFor(module, "y"), testing::ElementsAre("size", "other"));
 }
 
+TEST(Freeze, HidesTheRankOfADenseTablesBuckets) {
+  Module module = test::Parse(R"(
+    key = Const() {value=int64<>[-1]}
+    table = MutableDenseHashTableV2(key, key) {value_dtype=float}
+    y = LookupTableSizeV2(table))");
+  ASSERT_OK(FreezeY(module, {{Saved("table", {Tensor::Of<int64_t>({2, 1}, {-1, 4}),
+                                              Tensor::Of<float>({2, 1}, {0, 1})})}}));
+  const Node& keys = *module.main().Find("table/restore")->input(1).node;
+  EXPECT_EQ(keys.op(), Op::kPlaceholderWithDefault);
+  EXPECT_FALSE(keys.attr("shape").shape().has_rank());
+}
+
 constexpr std::string_view kSum = R"(
   first = ReadVariableOp(a) {dtype=float}
   second = ReadVariableOp(b) {dtype=float}

@@ -6,7 +6,7 @@
 namespace graft::io {
 namespace {
 
-constexpr size_t kMinBorrowedBytes = size_t{16} << 10;  // Each piece costs a system call.
+constexpr size_t kMinBorrowedBytes = 512;  // Below this, copying is the cheaper.
 
 }  // namespace
 

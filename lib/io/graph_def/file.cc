@@ -3,15 +3,18 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "graft/support/status.h"
@@ -64,14 +67,26 @@ absl::StatusOr<SharedBytes> Read(const std::string& path) {
   return size >= kMinMappedBytes ? Map(file, size) : ReadToEnd(file, size);
 }
 
+std::span<iovec> Skip(std::span<iovec> parts, size_t size) {
+  for (; !parts.empty() && parts[0].iov_len <= size; parts = parts.subspan(1)) {
+    size -= parts[0].iov_len;
+  }
+  if (!parts.empty())
+    parts[0] = {static_cast<char*>(parts[0].iov_base) + size, parts[0].iov_len - size};
+  return parts;
+}
+
 absl::Status WriteAndClose(int file, std::span<const std::string_view> pieces) {
   absl::Cleanup closer = [file] { close(file); };
-  for (std::string_view piece : pieces) {
-    while (!piece.empty()) {
-      const ssize_t count = write(file, piece.data(), piece.size());
-      if (count < 0 && errno != EINTR) return LastError();
-      if (count > 0) piece.remove_prefix(count);
-    }
+  std::vector<iovec> parts;
+  parts.reserve(pieces.size());
+  for (const std::string_view piece : pieces) {
+    parts.push_back({const_cast<char*>(piece.data()), piece.size()});
+  }
+  for (std::span<iovec> rest = parts; !rest.empty();) {
+    const ssize_t count = writev(file, rest.data(), std::min<ssize_t>(std::ssize(rest), IOV_MAX));
+    if (count < 0 && errno != EINTR) return LastError();
+    if (count >= 0) rest = Skip(rest, count);
   }
   std::move(closer).Cancel();
   return close(file) == 0 ? absl::OkStatus() : LastError();

@@ -35,8 +35,13 @@ absl::StatusOr<const Node*> AddAssignment(Graph& graph, const Storage& storage) 
   const Node& target = *storage.nodes.front();
   Builder builder(graph);
   std::vector<Output> inputs = {target.output()};
+  // A dense table is saved as matrices, which TensorFlow imports only if it cannot see their rank.
+  const bool hides_shapes = IsTable(target) && values[0].rank() != 1;
   for (Tensor& value : values) {
     inputs.push_back(builder.Const(Cat(target.name(), "/saved_value"), std::move(value)));
+    if (!hides_shapes) continue;
+    inputs.back() = builder.Add(Cat(target.name(), "/unshaped"), Op::kPlaceholderWithDefault,
+                                {inputs.back()}, {{"shape", ShapeSpec()}});
   }
   const bool is_ref = target.output().is_ref();
   Op op = is_ref ? Op::kAssign : Op::kAssignVariableOp;
