@@ -32,6 +32,16 @@ bool HasTrackedType(Output output) {
   return !output.is_ref() && (IsInteger(output.dtype()) || output.dtype() == DataType::kBool);
 }
 
+// Initializers, savers and training steps are fetched apart from what reads their operands. What is
+// restored from a checkpoint, though, is read only to be assigned.
+bool IsRunApart(const Node& node) {
+  if (node.op() == Op::kAssign || node.op() == Op::kAssignVariableOp) {
+    const Op source = SkipIdentities(node.input(1)).node->op();
+    return source != Op::kRestoreV2 && source != Op::kRestoreSlice && source != Op::kRestore;
+  }
+  return node.num_outputs() == 0 || node.output().is_ref();
+}
+
 // How many elements it has if they are few enough to track, and otherwise -1.
 int TrackedCount(Shape shape) {
   const int64_t count = shape.num_elements().value_or(-1);
@@ -57,9 +67,7 @@ bool NodeRefiner::AlwaysRuns(const Node& node) {
   if (certainty_ == Certainty::kNone) return false;
   if (contexts_ != nullptr && contexts_->of(node) != kRootContext) return false;
   if (!needed_) FindNeededNodes();
-  // Initializers, savers and training steps are run apart from the rest.
-  if (needs_all_) return node.num_outputs() > 0 && !node.output().is_ref();
-  return needed_->contains(node);
+  return needs_all_ ? !IsRunApart(node) : needed_->contains(node);
 }
 
 const ShapeFunction* NodeRefiner::UserFunction(const Node& node) const {

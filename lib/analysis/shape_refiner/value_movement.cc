@@ -1,5 +1,6 @@
 // The commonest cases are done directly. For the rest the evaluator moves the positions of the
 // elements in their stead, so how each op moves data is written down only once.
+#include <algorithm>
 #include <numeric>
 #include <optional>
 #include <vector>
@@ -121,7 +122,9 @@ bool MoveValues(ShapeContext& c) {
   if (moved.count == 0) return false;
   Dims elements = Dims::Scalar();
   for (int i = 0; i < moved.count; ++i) elements.Append(c.InputValues(moved.first + i));
-  if (!elements.has_rank() || elements.rank() > kMaxTrackedElements) return true;
+  if (elements.rank() > kMaxTrackedElements || std::ranges::all_of(elements, &Dim::is_blank)) {
+    return true;
+  }
 
   if (KeepsOrder(c)) {
     const int64_t each = elements.rank() / node.num_outputs();

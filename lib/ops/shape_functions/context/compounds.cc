@@ -39,9 +39,26 @@ Dim MakeDivision(Kind kind, Dim dividend, Dim divisor) {
   return MakeCompound(kind, std::array{dividend, divisor}, bounds);
 }
 
+// A common divisor of the coefficients, which is the greatest unless one is extreme.
+int64_t ContentOf(Dim dim) {
+  if (dim.is_constant()) return dim.value() == INT64_MIN ? 1 : dim.value();
+  int64_t common = 0;
+  for (const Term& term : dim.polynomial().terms) {
+    common = std::gcd(common, term.coefficient == INT64_MIN ? 1 : term.coefficient);
+  }
+  return common;
+}
+
+// None unless `dim` is a single term.
+std::span<const Atom* const> FactorsOf(Dim dim) {
+  if (!dim.is_symbolic() || dim.polynomial().terms.size() != 1) return {};
+  return dim.polynomial().terms[0].atoms();
+}
+
 // floor(dividend / divisor), where no term of the dividend is a multiple of the divisor.
 Dim FloorDivRemainder(Dim dividend, int64_t divisor) {
   if (!dividend.is_symbolic()) return FloorDiv(dividend, divisor);
+  if (dividend.polynomial().terms[0].coefficient < 0) return -CeilDiv(-dividend, divisor);
   int64_t common = divisor;
   int64_t offset = 0;
   for (const Term& term : dividend.polynomial().terms) {
@@ -134,23 +151,22 @@ bool BroadcastsTo(Dim size, Dim other) {
 
 Dim Quotient(Dim dividend, Dim divisor) {
   if (const Dim exact = DividePolynomials(dividend, divisor); !exact.is_blank()) return exact;
-  if (!dividend.is_symbolic() || !divisor.is_constant()) {
-    // What the two have in common is dropped, so that (batch*h)/(2*batch) is h/2.
-    if (divisor.is_symbolic() && divisor.polynomial().terms.size() == 1) {
-      for (const Atom* atom : divisor.polynomial().terms[0].atoms()) {
-        const Dim rest = DividePolynomials(dividend, atom->dim());
-        if (!rest.is_blank()) return Quotient(rest, DividePolynomials(divisor, atom->dim()));
-      }
+  if (dividend.is_blank() || divisor.is_blank() || divisor.value_or(1) <= 0) return {};
+  if (const int64_t common = std::gcd(ContentOf(dividend), ContentOf(divisor)); common > 1) {
+    return Quotient(DividePolynomials(dividend, common), DividePolynomials(divisor, common));
+  }
+  for (const Atom* atom : FactorsOf(divisor)) {
+    const Dim rest = DividePolynomials(dividend, atom->dim());
+    if (!rest.is_blank()) return Quotient(rest, DividePolynomials(divisor, atom->dim()));
+  }
+  // A broadcast is a multiple of each of its operands, so the other factors stay outside.
+  for (const Atom* atom : FactorsOf(dividend)) {
+    if (atom->kind == Kind::kBroadcast && std::ranges::count(atom->operands, divisor) > 0) {
+      return DividePolynomials(dividend, atom->dim()) *
+             MakeDivision(Kind::kQuotient, atom->dim(), divisor);
     }
-    return MakeDivision(Kind::kQuotient, dividend, divisor);
   }
-  const int64_t by = divisor.value();
-  if (by <= 0) return {};
-  int64_t common = by;
-  for (const Term& term : dividend.polynomial().terms) {
-    common = std::gcd(common, term.coefficient % by);
-  }
-  return MakeDivision(Kind::kQuotient, DividePolynomials(dividend, common), by / common);
+  return MakeDivision(Kind::kQuotient, dividend, divisor);
 }
 
 Dim BroadcastOf(Dim a, Dim b) {
@@ -192,6 +208,8 @@ Dim FloorDiv(Dim a, Dim b) {
   if (a.is_blank() || b.is_blank() || b == 0) return {};
   if (b == 1) return a;
   if (b.is_symbolic()) {
+    // How the gradient of a reduction counts its repeats.
+    if (ProvablyAtLeast(a, 0) && b == Max(a, 1)) return Min(a, 1);
     const Dim exact = internal::DividePolynomials(a, b);
     return exact.is_blank() ? internal::MakeDivision(internal::Kind::kFloorDiv, a, b) : exact;
   }

@@ -1,6 +1,7 @@
 // Sums, products and exact division. Each costs at most the product of its operands' lengths, which
 // kMaxWeight bounds.
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <optional>
 #include <utility>
@@ -100,6 +101,13 @@ void AddCancelling(TermSum& sum, const std::optional<Term>& term) {
   sum.Add(term);
 }
 
+// Whether `factor` is min(1, size), which leaves that size as it is.
+bool IsSignOf(Dim factor, Dim size) {
+  const Atom* atom = AsAtom(factor);
+  return atom != nullptr && atom->kind == Atom::Kind::kMin &&
+         std::ranges::equal(atom->operands, std::array{Dim(1), size}) && ProvablyAtLeast(size, 0);
+}
+
 std::pair<bool, uint32_t> Seniority(const Atom& atom) { return {atom.name.empty(), atom.id}; }
 
 }  // namespace
@@ -185,8 +193,8 @@ Dim operator*(Dim a, Dim b) {
   if (int64_t product = 0; a.is_constant() && b.is_constant()) {
     return __builtin_mul_overflow(a.value(), b.value(), &product) ? Dim() : product;
   }
-  if (a == 0 || b == 1) return a;
-  if (b == 0 || a == 1) return b;
+  if (a == 0 || b == 1 || internal::IsSignOf(b, a)) return a;
+  if (b == 0 || a == 1 || internal::IsSignOf(a, b)) return b;
   if (a.is_blank() || b.is_blank()) return {};
   const internal::TermSum left(a);
   const internal::TermSum right(b);
