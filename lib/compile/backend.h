@@ -9,6 +9,9 @@
 
 namespace graft::compile {
 
+// Position-independent code reaches its data with 32-bit offsets.
+inline constexpr int64_t kMaxConstantBytes = 2'000'000'000;
+
 // A machine, in LLVM's words.
 struct TargetOptions {
   std::string triple;    // Empty: this machine's.

@@ -24,7 +24,7 @@ Sizes DigitsOf(int64_t position, const Layout::Digits& radix) {
 }
 
 // How many steps of `step` take the lowest digit that it moves once round. 0 if none do.
-int64_t StepsPerTurn(const Sizes& step, const Layout::Digits& radix) {
+int64_t StepsPerRound(const Sizes& step, const Layout::Digits& radix) {
   for (size_t i = radix.size(); i-- > 1;) {
     if (step[i] != 0) return radix[i].size % step[i] == 0 ? radix[i].size / step[i] : 0;
   }
@@ -96,7 +96,7 @@ std::optional<Layout> Layout::Then(const Layout& next) const {
     Digit digit = pending.back();
     pending.pop_back();
     const Sizes step = DigitsOf(std::abs(digit.stride), radix);
-    if (const int64_t turn = StepsPerTurn(step, radix);
+    if (const int64_t turn = StepsPerRound(step, radix);
         turn > 1 && digit.size > turn && digit.size % turn == 0) {
       pending.push_back({digit.size / turn, digit.stride * turn});
       digit.size = turn;

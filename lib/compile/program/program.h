@@ -91,8 +91,8 @@ enum class Opcode : uint8_t {
   kScatter,
   kMatMul,  // [batch, m, k] by [batch, k, n].
   kConvolution,
-  kPackedMatMul,   // The same as kMatMul, by panels of columns: [batch, panels, k, width].
-  kTileTransform,  // M x M' of each square tile x of [side, side, tiles, channels].
+  kPackedMatMul,  // The same as kMatMul, by panels of columns: [batch, panels, k, width].
+  kWinograd,      // See winograd.h.
   kCheck,
   kLoop,    // blocks: the condition and the body.
   kBranch,  // blocks: the cases.
@@ -135,10 +135,10 @@ struct Instruction {
   Sizes sizes;
   Values operands;
 
-  Tensor tensor;                   // kConstant, and the matrix of kTileTransform.
+  Tensor tensor;                   // kConstant.
   std::vector<Layout> layouts;     // kView, kAssemble.
   std::optional<Opcode> combiner;  // kReduce, kScan, kScatter.
-  int index = 0;                   // Which argument, parameter or result; or the axis.
+  int index = 0;                   // Which argument, parameter or result; an axis; or a count.
   Window window;                   // kConvolution.
   std::vector<Block> blocks;       // kLoop, kBranch.
 

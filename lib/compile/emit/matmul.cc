@@ -1,0 +1,205 @@
+// A tile of the result stays in registers for the whole of k: each step loads a row of a packed
+// panel and multiplies it by one element from each row on the left. The left is read where it lies,
+// through strides, so a convolution needs no copy of its patches.
+//
+// Rows are taken in blocks that stay in the cache while every panel passes over them, and while one
+// panel is in use the next is prefetched.
+#include "compile/emit/matmul.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "compile/optimize/tiling.h"
+
+namespace graft::compile {
+namespace {
+int64_t Knob(const char* n, int64_t d) {
+  const char* v = getenv(n);
+  return v ? atol(v) : d;
+}
+
+constexpr int64_t kFloatBytes = sizeof(float);
+
+// How many steps one turn of the innermost loop takes, out of `length`.
+int StepsPerTurn(int64_t length, int sums) {
+  const int wanted = std::max(Knob("UNROLL", 4), CeilDiv(kIndependentSums, sums));
+  if (length <= 2 * wanted + 1) return static_cast<int>(length);
+  return length % wanted != 0 && length % 3 == 0 ? 3 : wanted;
+}
+
+class ProductEmitter {
+ public:
+  ProductEmitter(Code& code, const TiledProduct& product)
+      : code_(code),
+        product_(product),
+        lanes_(code.machine().lanes),
+        depth_(product.left.axis(2).count()),
+        num_panels_(CeilDiv(product.sizes[2], product.width)),
+        tiles_(product.sizes[1],
+               MaxTileRows(code.machine(), static_cast<int>(product.width / lanes_))),
+        tiles_per_block_(TilesPerBlock()) {}
+
+  void Emit() const {
+    const int64_t blocks = CeilDiv(tiles_.count(), tiles_per_block_);
+    ForEachPoint(code_, {product_.sizes[0], blocks}, [&](const Point& outer) {
+      const Index first = outer[1] * tiles_per_block_;
+      Index count = tiles_per_block_;
+      if (const int64_t rest = tiles_.count() % tiles_per_block_; rest != 0) {
+        count =
+            Select(Less(code_.Of(outer[1]), code_.Of(blocks - 1)), code_.Of(count), code_.Of(rest));
+      }
+      const int width = static_cast<int>(product_.width);
+      ForEachPiece(code_, product_.sizes[2], width, [&](const Index& column, int columns) {
+        code_.For(count, [&](const Index& tile) {
+          tiles_.Visit(code_, first + tile, [&](const Index& row, int rows) {
+            EmitTile({{outer[0], row, column}, rows, columns, tile});
+          });
+        });
+      });
+    });
+  }
+
+ private:
+  struct Tile {
+    Point corner;
+    int rows = 0;
+    int columns = 0;
+    Index place_in_block;
+  };
+
+  int64_t WeightBytes() const { return num_panels_ * depth_ * product_.width * kFloatBytes; }
+
+  int64_t TilesPerBlock() const {
+    if (WeightBytes() <= Knob("SMALLW", 24) << 10) return 1;
+    const int64_t rows = CeilDiv(product_.sizes[1], tiles_.count());
+    const int64_t room =
+        WeightBytes() <= Knob("MIDW", 192) << 10 ? Knob("MIDA", 16) << 10 : Knob("BIGA", 256) << 10;
+    const int64_t fitting =
+        std::max<int64_t>(room / (rows * depth_ * kFloatBytes),
+                          WeightBytes() <= Knob("MIDW", 192) << 10 ? 1 : Knob("MINT", 12));
+    return CeilDiv(tiles_.count(), CeilDiv(tiles_.count(), fitting));
+  }
+
+  // The tiles of a block each fetch their share of the next panel, a little in every turn.
+  void PrefetchNextPanel(const Pointer& panel, const Tile& tile, const Index& step,
+                         int steps) const {
+    const bool streams = product_.sizes[0] * WeightBytes() > Knob("PFW", 192) << 10;
+    if (!streams || tiles_per_block_ * product_.sizes[1] <= 2) return;
+    const int64_t share = CeilDiv(product_.width * kFloatBytes, tiles_per_block_);  // Of each step.
+    const int64_t panel_bytes = depth_ * product_.width * kFloatBytes;
+    const Pointer next =
+        panel.As(DataType::kUInt8) + (panel_bytes * CeilDiv(Knob("PFD", 4096), panel_bytes));
+    const Pointer first = next + (((tile.place_in_block * depth_) + step) * share);
+    for (int64_t done = 0; done < steps * share; done += kCacheLineBytes) (first + done).Prefetch();
+  }
+
+  void EmitTile(const Tile& tile) const {
+    const int vectors = static_cast<int>(CeilDiv(tile.columns, lanes_));
+    const int size = tile.rows * vectors;
+    const Layout& terms = product_.left.axis(2);
+    const Layout::Digit run = terms.innermost();
+    const int steps_per_turn = StepsPerTurn(run.size, size);
+    // A small tile would wait for its own sums, so successive steps add to separate copies of it.
+    const int copies = std::clamp(kIndependentSums / size, 1, steps_per_turn);
+    std::vector<Variable> sums;
+    sums.reserve(size_t{1} * copies * size);
+    for (int i = 0; i < copies * size; ++i) sums.emplace_back(Splat(code_.Float(0), lanes_));
+
+    const Point& corner = tile.corner;
+    std::vector<Pointer> rows(tile.rows);
+    for (int i = 0; i < tile.rows; ++i) rows[i] = product_.left.At({corner[0], corner[1] + i, 0});
+    const Pointer panel =
+        product_.panels + (((corner[0] * (num_panels_ * product_.width)) + corner[2]) * depth_);
+    Sizes outer;
+    for (const Layout::Digit& digit : terms.digits()) outer.push_back(digit.size);
+    if (!outer.empty()) outer.pop_back();
+    ForEachPoint(code_, outer, [&](const Point& digits) {
+      Index run_offset, run_number;
+      for (size_t i = 0; i < digits.size(); ++i) {
+        run_offset = run_offset + (digits[i] * terms.digits()[i].stride);
+        run_number = (run_number * outer[i]) + digits[i];
+      }
+      ForEachPiece(code_, run.size, steps_per_turn, [&](const Index& first, int steps) {
+        const Index step = (run_number * run.size) + first;
+        PrefetchNextPanel(panel, tile, step, steps);
+        for (int i = 0; i < steps; ++i) {
+          EmitStep(rows, run_offset + ((first + i) * run.stride),
+                   panel + ((step + i) * product_.width),
+                   std::span(sums).subspan(size_t{1} * (i % copies) * size, size));
+        }
+      });
+    });
+
+    std::vector<Val> totals(size);
+    for (int i = 0; i < copies * size; ++i) {
+      totals[i % size] = i < size ? sums[i].get() : totals[i % size] + sums[i].get();
+    }
+    Write(tile, totals);
+  }
+
+  void EmitStep(std::span<const Pointer> rows, const Index& offset, const Pointer& weights,
+                std::span<const Variable> sums) const {
+    std::vector<Val> right(sums.size() / rows.size());
+    for (int j = 0; j < std::ssize(right); ++j)
+      right[j] = (weights + int64_t{j} * lanes_).Load(lanes_);
+    const Variable* sum = sums.data();
+    for (const Pointer& row : rows) {
+      const Val left = Splat((row + offset).Load(), lanes_);
+      for (const Val& vector : right) {
+        sum->set(MulAdd(left, vector, sum->get()));
+        ++sum;
+      }
+    }
+  }
+
+  void Write(const Tile& tile, std::span<const Val> totals) const {
+    constexpr int kMaxUnrolledWrite = 12;
+    const int vectors = static_cast<int>(totals.size()) / tile.rows;
+    const auto write_row = [&](const Index& row, absl::FunctionRef<Val(int)> total) {
+      for (int j = 0; j < vectors; ++j) {
+        const int column = j * lanes_;
+        product_.write({tile.corner[0], tile.corner[1] + row, tile.corner[2] + column},
+                       Lanes(total(j), 0, std::min(lanes_, tile.columns - column)));
+      }
+    };
+    if (product_.write_code_size <= kMaxUnrolledWrite) {
+      for (int i = 0; i < tile.rows; ++i)
+        write_row(i, [&](int j) { return totals[(i * vectors) + j]; });
+      return;
+    }
+    // A long epilogue needs the registers, and is written out for one row only.
+    const Pointer stash = code_.StackArray(DataType::kFloat, std::ssize(totals) * lanes_);
+    for (int64_t i = 0; i < std::ssize(totals); ++i) (stash + (i * lanes_)).Store(totals[i]);
+    code_.For(tile.rows, [&](const Index& row) {
+      write_row(row,
+                [&](int j) { return (stash + (((row * vectors) + j) * lanes_)).Load(lanes_); });
+    });
+  }
+
+  Code& code_;
+  const TiledProduct& product_;
+  int lanes_;
+  int64_t depth_;
+  int64_t num_panels_;
+  EvenPieces tiles_;
+  int64_t tiles_per_block_;
+};
+
+}  // namespace
+
+void EmitProduct(Code& code, const TiledProduct& product) { ProductEmitter(code, product).Emit(); }
+
+void EmitMatMul(const Kernel& kernel) {
+  const Value instruction = kernel.step.instruction;
+  const Epilogue epilogue(kernel, instruction->sizes);
+  const auto write = [&](const Point& point, Val sum) { epilogue.Write(point, 2, sum.lanes, sum); };
+  EmitProduct(kernel.code, {.sizes = instruction->sizes,
+                            .left = Strided(kernel.Operand(0), kernel.step.operands[0].layout,
+                                            instruction->operands[0]->sizes),
+                            .panels = kernel.Operand(1),
+                            .width = instruction->operands[1]->sizes[3],
+                            .write = write,
+                            .write_code_size = epilogue.code_size()});
+}
+
+}  // namespace graft::compile
