@@ -97,10 +97,14 @@ Dims GatherNdShape(ShapeContext& c, const Dims& params, const Dims& indices) {
 }
 
 void CheckScatterNd(ShapeContext& c, const Dims& target, const Dims& indices, const Dims& updates) {
-  // The kernels disagree on whether a vector is one index or several.
-  if (c.WithRankAtLeast(indices, 1).rank() < 2) return;
-  AfterPrefix(c, updates, indices.UpTo(-1));
-  c.Unify(updates, GatherNdShape(c, target, indices));
+  Dims coordinates = c.WithRankAtLeast(indices, 1);
+  if (coordinates.rank() == 1) {
+    // A vector is a list of rows to the CPU kernels and one index to XLA. The ranks tell which.
+    if (!target.has_rank() || !updates.has_rank()) return;
+    if (updates.rank() == target.rank()) coordinates.Append(1);
+  }
+  AfterPrefix(c, updates, coordinates.UpTo(-1));
+  c.Unify(updates, GatherNdShape(c, target, coordinates));
 }
 
 ShapeFamily GatherScatterShapes() { return kGatherScatterRows; }

@@ -19,9 +19,18 @@ void ExtractGlimpse(ShapeContext& c) {
   SetImages(c, c.Unify(c.Input(2), Dims{c.Input(0, 4)[0], 2})[0], 1);
 }
 
-void CropAndResize(ShapeContext& c) {
-  SetImages(c, c.Unify(c.Input(1), Dims{c.Input(2, 1)[0], 4})[0], 3);
+// Input `index` has the boxes, and the next one the image of each. An empty list of boxes need not
+// have four columns.
+Dim CountBoxes(ShapeContext& c, int index) {
+  const Dims boxes = c.Input(index, 2);
+  const Dim count = c.Unify(boxes[0], c.Input(index + 1, 1)[0]);
+  if (ProvablyAtLeast(count, 1)) c.Unify(boxes[1], 4);
+  return count;
 }
+
+void CropAndResize(ShapeContext& c) { SetImages(c, CountBoxes(c, 1), 3); }
+
+void CropAndResizeGradBoxes(ShapeContext& c) { c.SetOutput(0, {CountBoxes(c, 2), 4}); }
 
 void CropAndResizeGradImage(ShapeContext& c) { c.SetOutput(0, InputSizes(c, 3, 4)); }
 
@@ -71,9 +80,9 @@ constexpr ShapeRow kImageRows[] = {
     {{Op::kExtractGlimpse, Op::kExtractGlimpseV2}, ExtractGlimpse},
     {{Op::kCropAndResize}, CropAndResize},
     {{Op::kCropAndResizeGradImage}, CropAndResizeGradImage},
-    {{Op::kCropAndResizeGradBoxes}, "_, _, [n, 4] -> [n, 4]"},
+    {{Op::kCropAndResizeGradBoxes}, CropAndResizeGradBoxes},
 
-    {{Op::kAdjustContrast, Op::kAdjustContrastv2}, "[b..., h, w, c] -> [b..., h, w, c]"},
+    {{Op::kAdjustContrast, Op::kAdjustContrastv2}, "[b..., h, w, c], [] -> [b..., h, w, c]"},
     {{Op::kAdjustHue, Op::kAdjustSaturation}, "[b..., h, w, 3] -> [b..., h, w, 3]"},
     {{Op::kHSVToRGB, Op::kRGBToHSV}, "[b..., 3] -> [b..., 3]"},
 

@@ -67,6 +67,7 @@ Dims DiagonalsOf(ShapeContext& c, const Dims& matrices, const Band& band) {
 
 void MatrixDiagPart(ShapeContext& c) {
   const Dims matrices = c.InputAtLeast(0, 2);
+  c.InputValue(2);  // The padding value.
   c.SetOutput(0, DiagonalsOf(c, matrices, InputBand(c, 1)));
 }
 
@@ -83,6 +84,7 @@ void MatrixSetDiag(ShapeContext& c) {
 
 // A number of rows or columns that is -1 is as small as can be; if both are, the result is square.
 void MatrixDiag(ShapeContext& c) {
+  c.Input(4, 0);  // The padding value.
   const Band band = InputBand(c, 1);
   if (!band.stack.has_rank()) return;
   const int num_inner = band.stack.rank() + 1;

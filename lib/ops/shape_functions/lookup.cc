@@ -24,7 +24,7 @@ void FindInTable(ShapeContext& c) {
 
 // A dense table is saved as matrices, so the ranks are left open.
 void ImportTable(ShapeContext& c) {
-  const Dim keys = c.Input(1)[0], values = c.Input(2)[0];
+  const Dim keys = c.InputAtLeast(1, 1)[0], values = c.InputAtLeast(2, 1)[0];
   c.Require(!ProvablyDifferent(keys, values), "there are ", keys, " keys for ", values, " values");
 }
 

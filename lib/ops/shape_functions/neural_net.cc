@@ -27,22 +27,23 @@ void BiasAddGrad(ShapeContext& c) {
   c.SetOutput(0, {gradient[ChannelAxis(c, gradient)]});
 }
 
-// The format has a letter for each axis.
-int BatchNormRank(const ShapeContext& c) {
-  return static_cast<int>(c.attr("data_format").string().size());
+// The format has a letter for each axis, though the kernels take either rank under any format.
+Dims BatchNormImage(ShapeContext& c, const Dims& x) {
+  if (x.rank() == 4 || x.rank() == 5) return x;
+  return c.WithRank(x, static_cast<int>(c.attr("data_format").string().size()));
 }
 
 // The last reserved space of the later versions is the device's own business.
 void FusedBatchNorm(ShapeContext& c) {
   const bool ignores_moments =
       c.attr("is_training").boolean() && c.attr("exponential_avg_factor").real() == 1;
-  const Dims x = WithChannelVectors(c, c.Input(0, BatchNormRank(c)), 1, ignores_moments ? 2 : 4);
+  const Dims x = WithChannelVectors(c, BatchNormImage(c, c.Input(0)), 1, ignores_moments ? 2 : 4);
   c.SetOutput(0, x);
   for (int port = 1; port <= 4; ++port) c.SetOutput(port, {x[ChannelAxis(c, x)]});
 }
 
 void FusedBatchNormGrad(ShapeContext& c) {
-  const Dims x = WithChannelVectors(c, c.WithRank(UnifyInputs(c, 0, 2), BatchNormRank(c)), 2, 3);
+  const Dims x = WithChannelVectors(c, BatchNormImage(c, UnifyInputs(c, 0, 2)), 2, 3);
   c.SetOutput(0, x);
   for (const int port : {1, 2}) c.SetOutput(port, {x[ChannelAxis(c, x)]});
   for (const int port : {3, 4}) c.SetOutput(port, {0});

@@ -18,7 +18,9 @@ Dims Bounds(ShapeContext& c, const Dims& values, int first) {
   // Without a given range the bounds come from the values, and the inputs are not read.
   const AttrValue& range_given = c.attr("range_given");
   if (range_given.has_value() && !range_given.boolean()) return expected;
-  return c.Unify(expected, UnifyInputs(c, first, 2));
+  if (axis != -1) return c.Unify(expected, UnifyInputs(c, first, 2));
+  for (const int bound : {first, first + 1}) c.InputValue(bound);
+  return expected;
 }
 
 // The outputs after the first, if there are any, are like the bounds.
@@ -28,7 +30,10 @@ void SetValuesAndBounds(ShapeContext& c, const Dims& values, int first_bound) {
   for (const int port : {1, 2}) c.SetOutput(port, bounds);
 }
 
-void Convert(ShapeContext& c) { SetValuesAndBounds(c, c.Input(0), 1); }
+void Convert(ShapeContext& c) {
+  c.Input(3, 0);  // The number of bits, where that is an input.
+  SetValuesAndBounds(c, c.Input(0), 1);
+}
 
 void ConvertGrad(ShapeContext& c) { SetValuesAndBounds(c, UnifyInputs(c, 0, 2), 2); }
 

@@ -15,7 +15,9 @@ void RaggedRange(ShapeContext& c) {
   c.SetOutput(1, {Dim()});
 }
 
-void RaggedBincount(ShapeContext& c) { c.SetOutput(0, {NumRows(c, 0), c.InputAsSize(2)}); }
+void RaggedBincount(ShapeContext& c) {
+  c.SetOutput(0, {Product(c.Input(0)) - 1, c.InputAsSize(2)});
+}
 
 void UnicodeEncode(ShapeContext& c) {
   c.Input(0, 1);
@@ -51,8 +53,9 @@ void ToTensor(ShapeContext& c) {
     if (num_counts == 1) rows = c.InputAsSize(kFirstPartition);
     if (kinds[0] == "ROW_SPLITS") rows = NumRows(c, kFirstPartition);
   }
-  const Dims natural =
-      Concat(rows, Dims::OfRank(num_partitions - num_counts), c.InputAtLeast(1, 1).From(1));
+  const Dims element = c.InputAtLeast(1, 1).From(1);
+  if (element.has_rank()) c.InputAtMost(2, element.rank());
+  const Dims natural = Concat(rows, Dims::OfRank(num_partitions - num_counts), element);
   c.SetOutput(0, c.Unify(c.InputAsPartialShape(0), natural));
 }
 

@@ -15,7 +15,7 @@ void Cell(ShapeContext& c) {
 void GruCellGrad(ShapeContext& c) {
   c.Match("[b, i], [b, n] -> [b, i], [b, n], [b, n]");
   const Dims state = c.OutputShape(1);
-  c.SetOutput(3, {state[0], state[1] * 2});
+  c.SetOutput(3, {state[0], c.Unify(state[1] * 2, c.Input(2, 2)[1])});
 }
 
 // The peephole weights have one element a cell if they are used, and any shape if not.

@@ -71,6 +71,10 @@ void XlaDot(ShapeContext& c) {
   c.SetOutput(0, Concat(c.Unify(left.batch, right.batch), left.rest, right.rest));
 }
 
+void XlaDynamicSlice(ShapeContext& c) {
+  c.SetOutput(0, c.Unify(Dims::OfRank(c.Input(0).rank()), c.InputAsShape(2)));
+}
+
 // Padding at the ends may be negative; interior padding goes between neighbours.
 void XlaPad(ShapeContext& c) {
   c.Input(1, 0);
@@ -131,7 +135,7 @@ constexpr ShapeRow kXlaRows[] = {
       Op::kXlaVariadicSort},
      EachUnchanged},
     {{Op::kXlaDot, Op::kXlaDotV2}, XlaDot},
-    {{Op::kXlaDynamicSlice}, "_ -> $size_indices"},
+    {{Op::kXlaDynamicSlice}, XlaDynamicSlice},
     {{Op::kXlaPad}, XlaPad},
     {{Op::kXlaReduce, Op::kXlaVariadicReduce, Op::kXlaVariadicReduceV2}, XlaReduce},
     {{Op::kXlaSplitND}, SplitNd},

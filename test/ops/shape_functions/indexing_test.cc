@@ -20,6 +20,9 @@ TEST(GatherScatterShapes, ScattersAndStitches) {
   ExpectShapes({
       {"ScatterNd(int32<n, 1>, <n, 3>, shape<m, 3>)", "[m, 3]"},
       {"TensorScatterAdd(<m, 3>, int32<n, 1>, <n, 4>)", "error: [n, 4]"},
+      {"TensorScatterAdd(<m, 3>, int32<5>, <5, 3>)", "[m, 3]"},
+      {"TensorScatterAdd(<m, 3>, int32<1>, <3>)", "[m, 3]"},
+      {"TensorScatterAdd(<m, 3>, int32<1>, <5, 3>)", "error: [5, 3]"},
       {"DynamicPartition(<n, d>, int32<n>) {num_partitions=2}", "[?, d], [?, d]"},
       {"DynamicStitch(int32<2>[0, 6], int32<>[1], <2, ?>, <d>)", "[7, d]"},
       {"DynamicStitch(int32<n>, <n, d>)", "[?, d]"},

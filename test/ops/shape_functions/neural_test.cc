@@ -83,6 +83,8 @@ TEST(NeuralNetShapes, BiasesAndNormalisation) {
       {"BiasAdd(<b, 4>, <3>)", "error: [3]"},
       {"BiasAddGrad(<b, c, 5, 5>) {data_format='NCHW'}", "[c]"},
       {"FusedBatchNorm(<b, h, w, ?>, <3>, <3>, <0>, <0>)", "[b, h, w, 3], [3], [3], [3], [3]"},
+      {"FusedBatchNorm(<b, d, h, w, 3>, <3>, <3>, <0>, <0>)",
+       "[b, d, h, w, 3], [3], [3], [3], [3]"},
       {"FusedBatchNorm(<b, h, w, 3>, <3>, <3>, <0>, <0>) {is_training=false}", "error: [0]"},
   });
 }
@@ -99,6 +101,8 @@ TEST(NeuralNetShapes, Losses) {
 TEST(RecurrentShapes, CellsAndLayers) {
   ExpectShapes({
       {"GRUBlockCell(<b, 9>, <?, 6>, <*>, <*>, <*>, <*>)", "[b, 6], [b, 6], [b, 6], [b, 6]"},
+      {"GRUBlockCellGrad(<b, 9>, <*>, <?, 12>, <*>, <*>, <*>, <*>, <*>, <*>, <*>)",
+       "[b, 9], [b, 6], [b, 6], [b, 12]"},
       {"BlockLSTM(int64<>, <t, b, 9>, <*>, <*>, <*>, <*>, <*>, <*>, <25>)", "error: 25"},
       {"CudnnRNN(<t, b, 9>, <2, b, 6>, <*>, <?>) {direction='bidirectional', rnn_mode='gru'}",
        "[t, b, 12], [2, b, 6], [], [*]"},
@@ -112,6 +116,8 @@ TEST(ImageShapes, ResizingAndDecoding) {
       {"ResizeArea(<b, 4, 4, c>, int32<3>)", "error: [3]"},
       {"ResizeBilinearGrad(<b, 7, 5, 1>, <b, h, w, 9>)", "[b, h, w, 1]"},
       {"CropAndResize(<b, h, w, 3>, <n, 4>, int32<?>, int32<2>[7, 7])", "[n, 7, 7, 3]"},
+      {"CropAndResize(<b, h, w, 3>, <0, 0>, int32<0>, int32<2>[7, 7])", "[0, 7, 7, 3]"},
+      {"CropAndResize(<b, h, w, 3>, <2, 5>, int32<2>, int32<2>[7, 7])", "error: [2, 5]"},
       {"DecodePng(string<>) {channels=3}", "[?, ?, 3]"},
       {"DecodeImage(string<>)", "[*]"},
       {"DecodeAndCropJpeg(string<>, int32<4>[0, 1, 2, 5])", "[2, 5, ?]"},
@@ -134,6 +140,8 @@ TEST(QuantizationShapes, BoundsAndArithmetic) {
       {"QuantizeV2(<b, 4>, <>, <>) {T=qint8}", "[b, 4], [], []"},
       {"QuantizeV2(<b, 4>, <?>, <?>) {T=qint8, axis=1}", "[b, 4], [4], [4]"},
       {"QuantizeV2(<b, 4>, <5>, <5>) {T=qint8, axis=1}", "error: [5]"},
+      {"QuantizeV2(<b, 4>, <1>, <>) {T=qint8}", "[b, 4], [], []"},
+      {"QuantizeV2(<b, 4>, <2>, <>) {T=qint8}", "error: one element"},
       {"Dequantize(qint8<*>, <4>, <4>) {axis=1}", "[*]"},
       {"QuantizedMatMul(quint8<b, 4>, quint8<4, 5>, <>, <>, <>, <>)", "[b, 5], [], []"},
       {"QuantizedReshape(quint8<b, 4, 5>, int32<2>[-1, 5], <>, <>)", "[4*b, 5], [], []"},

@@ -59,6 +59,7 @@ TEST(RuntimeShapes, Copies) {
 TEST(XlaShapes, Operations) {
   ExpectShapes({
       {"XlaPad(<8, 9>, <>, int32<2>[1, -1], int32<2>[0, 7], int32<2>[0, 1])", "[9, 23]"},
+      {"XlaDynamicSlice(<8, 9>, int32<2>, int32<*>)", "[?, ?]"},
       {"XlaSplitND(<15, n>) {N=2, num_splits=[2, 1], paddings=[1, 0]}", "[8, n], [8, n]"},
       {"XlaConcatND(<n, 9>, <n, 9>) {num_concats=[2, 1]}", "[2*n, 9]"},
       {"XlaDot(<n, 9>, <9, m>) {dimension_numbers='\\x08\\x01\\x10\\x00', precision_config=''}",
