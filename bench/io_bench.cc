@@ -1,6 +1,8 @@
 // Loading and saving.
 #include "graft/io/dot.h"
 #include "graft/io/graph_def.h"
+#include "graft/io/saved_model.h"
+#include "graft/passes/freeze.h"
 #include "models.h"
 
 namespace graft::bench {
@@ -28,6 +30,16 @@ void Save(benchmark::State& state, MakeModel make, GraphDefFormat format) {
 BENCHMARK_CAPTURE(Save, network, Network, GraphDefFormat::kBinary)->Apply(SmallToLarge);
 BENCHMARK_CAPTURE(Save, tangle, Tangle, GraphDefFormat::kBinary)->Apply(SmallToLarge);
 BENCHMARK_CAPTURE(Save, text, Network, GraphDefFormat::kText)->Apply(TextSizes);
+
+void LoadAndFreezeSavedModel(benchmark::State& state) {
+  for (auto _ : state) {
+    Model model = Checked(LoadModel(GRAFT_TEST_DATA "/saved_models/module_two_signatures"));
+    const Config config = Checked(SignatureConfig(model, model.signatures.front().name));
+    Check(Freeze(model.module, {model.saved_state, model.init_op, model.restore_op}, config)
+              .status());
+  }
+}
+BENCHMARK(LoadAndFreezeSavedModel)->Unit(benchmark::kMicrosecond);
 
 void Draw(benchmark::State& state) {
   const Module module = Network(state.range(0));

@@ -3,6 +3,7 @@
 
 #include "graft/io/graph_def.h"
 #include "graft/passes/builtin_passes.h"
+#include "graft/rewrite/driver.h"
 #include "models.h"
 
 namespace graft::bench {
@@ -10,10 +11,20 @@ namespace {
 
 constexpr char kFivePasses[] = "init-graph,rearrange-args,refine-shapes,const-analysis,segment";
 
+absl::Status FuseDenseLayers(Graph& graph, Analyses& /*analyses*/) {
+  const Pattern x, weights, bias;
+  const Pattern sum(Op::kBiasAdd, {Pattern(Op::kMatMul, {x, weights}).WithOneUse(), bias});
+  const auto fuse = [&](const Match& match, Builder& builder) {
+    return builder.Add("dense", Op::kInternalFusedMatMul, {match[x], match[weights], match[bias]});
+  };
+  return ApplyRewrites(graph, {"fuse", Pattern(Op::kRelu, {sum.WithOneUse()}), fuse}).status();
+}
+
 void Run(benchmark::State& state, MakeModel make, const char* passes) {
   const SharedBytes file = SharedBytes::Own(Checked(SerializeGraphDef(make(state.range(0)))));
   const PassManager pipeline =
       Checked(BuiltinPasses({.config = Endpoints(), .segment = {.is_candidate = IsSupported}})
+                  .Add(MakeGraphPass("fuse", "", FuseDenseLayers))
                   .Pipeline(passes));
   std::optional<Module> module;
   for (auto _ : state) {
@@ -48,6 +59,7 @@ BENCHMARK_CAPTURE(Run, segment, Network, "segment")->Apply(Briefly);
 BENCHMARK_CAPTURE(Run, segment_tangle, Tangle, "segment")->Apply(Briefly);
 BENCHMARK_CAPTURE(Run, encapsulate, Network, "encapsulate")->Apply(Briefly);
 BENCHMARK_CAPTURE(Run, fold_constants, Network, "fold-constants")->Apply(Briefly);
+BENCHMARK_CAPTURE(Run, rewrite, Network, "fuse")->Apply(Briefly);
 BENCHMARK_CAPTURE(Run, cse, Tangle, "cse")->Apply(Briefly);
 BENCHMARK_CAPTURE(Run, dce, Tangle, "dce")->Apply(Briefly);
 

@@ -9,7 +9,7 @@ endfunction()
 
 graft_example(five_passes "top:1 is \\[batch, .*1 of the arguments must be constant.*2 segments"
               classifier.pbtxt classifier.config.pbtxt)
-#graft_example(fusion_pass "y = _FusedMatMul\\(x, w, b\\)")
+graft_example(fusion_pass "y = _FusedMatMul\\(x, w, b\\)")
 graft_example(custom_compiler "kernel .*add\\(.*kernel .*relu\\(.* = NpuLaunch")
 graft_example(custom_op "tiles:0 is \\[4\\*batch, 8, 8\\]")
 graft_example(own_ops "shader 0: soft crisp\nshader 1: edges out")

@@ -1,6 +1,5 @@
 #include "graft/ir/op_signature.h"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cassert>
@@ -28,6 +27,26 @@ constexpr BuiltinRow kBuiltinRows[] = {
 #undef GRAFT_OP
 };
 
+// FNV-1a, since the table below is laid out by the compiler and Abseil's hash is seeded at run
+// time.
+constexpr uint32_t HashOfName(std::string_view name) {
+  uint32_t hash = 2166136261U;
+  for (const char letter : name) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  return hash;
+}
+
+// Open addressing, under half full.
+constexpr auto kOpsByName = [] {
+  std::array<Op, 4096> slots{};
+  slots.fill(Op::kUnknown);
+  for (int op = 0; op < kNumBuiltinOps; ++op) {
+    size_t at = HashOfName(kBuiltinRows[op].name());
+    while (slots[at % slots.size()] != Op::kUnknown) ++at;
+    slots[at % slots.size()] = static_cast<Op>(op);
+  }
+  return slots;
+}();
+
 // Each is written once, so a model pays only for the ops that it uses and nothing runs at start-up.
 constinit std::array<std::atomic<const OpSignature*>, kNumBuiltinOps> parsed_signatures{};
 constinit std::mutex parsing;
@@ -53,9 +72,10 @@ absl::Status CheckArgument(const OpSignature& signature, const ArgSignature& arg
 }  // namespace
 
 Op FindBuiltinOp(std::string_view name) {
-  const BuiltinRow* row = std::ranges::lower_bound(kBuiltinRows, name, {}, &BuiltinRow::name);
-  if (row == std::end(kBuiltinRows) || row->name() != name) return Op::kUnknown;
-  return static_cast<Op>(row - kBuiltinRows);
+  for (size_t at = HashOfName(name);; ++at) {
+    const Op op = kOpsByName[at % kOpsByName.size()];
+    if (op == Op::kUnknown || BuiltinOpName(op) == name) return op;
+  }
 }
 
 std::string_view BuiltinOpName(Op op) {

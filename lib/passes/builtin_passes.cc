@@ -99,10 +99,7 @@ std::shared_ptr<const Pass> EliminateCommonSubexpressionsPass() {
 
 std::shared_ptr<const Pass> EliminateDeadNodesPass() {
   return MakeGraphPass("dce", "Erases nodes that no result or effect needs",
-                       [](Graph& graph, Analyses&) {
-                         EliminateDeadNodes(graph);
-                         return absl::OkStatus();
-                       });
+                       [](Graph& graph, Analyses&) { return EliminateDeadNodes(graph).status(); });
 }
 
 std::shared_ptr<const Pass> EncapsulatePass(EncapsulateOptions options) {

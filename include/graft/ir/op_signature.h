@@ -55,7 +55,7 @@ struct OpSignature {
 //   "Warp(image: T, const size: int32) -> (warped: T) {T: type, order: int = 1} stateful"
 absl::StatusOr<OpSignature> ParseOpSignature(std::string_view text);
 
-// The built-in op of this name, or Op::kUnknown. A binary search.
+// The built-in op of this name, or Op::kUnknown.
 Op FindBuiltinOp(std::string_view name);
 // `op` must be built in. A signature is parsed on first use; both are safe from any thread.
 std::string_view BuiltinOpName(Op op);
