@@ -18,8 +18,13 @@ inline constexpr int64_t kMaxStreamBytes = int64_t{1} << 31;
 struct SharedBytes {
   static SharedBytes Own(std::string contents);
 
+  SharedBytes Narrowed(std::string_view part) const { return {part, owner, is_mapped}; }
+  // Stops `part` of a mapped file from counting as this process's memory. It stays readable.
+  void Release(std::string_view part) const;
+
   std::string_view bytes;
   std::shared_ptr<const void> owner;
+  bool is_mapped = false;  // Set by ReadFile().
 };
 
 // Maps a file, so that parts which nobody reads cost neither time nor memory. The file may be

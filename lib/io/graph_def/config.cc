@@ -75,7 +75,7 @@ absl::StatusOr<Config> ParseConfig(std::string_view text) {
 }
 
 absl::StatusOr<Config> LoadConfig(const std::string& path) {
-  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(path));
+  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, io::ReadNonEmptyFile(path));
   return WithContext(ParseConfig(file.bytes), path);
 }
 

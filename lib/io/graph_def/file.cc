@@ -37,7 +37,8 @@ absl::StatusOr<SharedBytes> Map(int file, size_t size) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   if (start == MAP_FAILED) return LastError();
   return SharedBytes{{static_cast<const char*>(start), size},
-                     {start, [size](void* mapping) { munmap(mapping, size); }}};
+                     {start, [size](void* mapping) { munmap(mapping, size); }},
+                     true};
 }
 
 absl::StatusOr<SharedBytes> ReadToEnd(int file, size_t expected_size) {
@@ -140,6 +141,12 @@ absl::Status Write(const std::string& path, std::span<const std::string_view> pi
 SharedBytes SharedBytes::Own(std::string contents) {
   auto owner = std::make_shared<const std::string>(std::move(contents));
   return {*owner, owner};
+}
+
+void SharedBytes::Release(std::string_view part) const {
+  if (!is_mapped) return;
+  const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % getpagesize();
+  madvise(const_cast<char*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
 }
 
 absl::StatusOr<SharedBytes> ReadFile(const std::string& path) {

@@ -39,7 +39,9 @@ std::string_view WithoutByteOrderMark(std::string_view text) {
 }
 
 // A binary message soon has a tag or a length below the space; its first byte may be a line feed.
+// It is never a letter, so text with a stray control character gets an error that gives the line.
 bool IsText(std::string_view bytes) {
+  if (!bytes.empty() && (absl::ascii_islower(bytes[0]) || bytes[0] == '#')) return true;
   return std::ranges::none_of(bytes.substr(0, kSniffedBytes), [](unsigned char byte) {
     return byte < '\t' || (byte > '\r' && byte < ' ');
   });
@@ -101,7 +103,7 @@ constexpr Lookalike kLookalikes[] = {
 
 }  // namespace
 
-absl::StatusOr<SharedBytes> ReadModelFile(const std::string& path) {
+absl::StatusOr<SharedBytes> ReadNonEmptyFile(const std::string& path) {
   GRAFT_ASSIGN_OR_RETURN(SharedBytes contents, ReadFile(path));
   if (contents.bytes.empty()) return InvalidArgument(path, ": the file is empty");
   return contents;

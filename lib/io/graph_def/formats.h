@@ -12,8 +12,8 @@ namespace graft::io {
 
 enum class ModelFormat { kGraphDef, kMetaGraphDef, kSavedModel };
 
-// Refuses an empty file, which protobuf would take for an empty graph.
-absl::StatusOr<SharedBytes> ReadModelFile(const std::string& path);
+// Refuses an empty file, which protobuf would take for an empty message.
+absl::StatusOr<SharedBytes> ReadNonEmptyFile(const std::string& path);
 
 // What the bytes are if they are a model at all, binary or text.
 ModelFormat DetectModelFormat(std::string_view bytes);

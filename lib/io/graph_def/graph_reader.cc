@@ -16,6 +16,24 @@ namespace {
 
 constexpr uint32_t kNodeTag = BytesTag(tf::GraphDef::kNodeFieldNumber);
 
+// The system maps many pages around each one that is touched, so stepping over weights would make
+// a share of them resident. This gives back what a walk has left behind.
+class Wake {
+ public:
+  explicit Wake(const SharedBytes& file) : file_(file), start_(file.bytes.data()) {}
+
+  void Reach(std::string_view field) {
+    constexpr ptrdiff_t kMaxLength = 16 << 20;
+    if (field.data() - start_ < kMaxLength) return;
+    file_.Release({start_, field.data()});
+    start_ = field.data();
+  }
+
+ private:
+  const SharedBytes& file_;
+  const char* start_;
+};
+
 // What must be known before the first node is read, though it comes after the last.
 struct Outline {
   int64_t num_nodes = 0;
@@ -24,9 +42,11 @@ struct Outline {
   std::string extra_fields;
 };
 
-absl::Status ReadOutline(std::string_view encoding, Outline& outline) {
-  FieldReader fields(encoding);
+absl::Status ReadOutline(const SharedBytes& encoding, Outline& outline) {
+  Wake wake(encoding);
+  FieldReader fields(encoding.bytes);
   while (fields.Next()) {
+    wake.Reach(fields.encoding());
     if (fields.tag() == kNodeTag) {
       ++outline.num_nodes;
     } else if (fields.tag() == BytesTag(tf::GraphDef::kLibraryFieldNumber)) {
@@ -154,11 +174,13 @@ class Wiring {
   std::vector<Input> waiting_;
 };
 
-absl::Status ReadNodes(std::string_view encoding, NodeReader& reader, Graph& graph) {
+absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Graph& graph) {
   Wiring wiring(graph);
   NodeDefView def;
   Bindings none;
-  for (FieldReader fields(encoding); fields.Next();) {
+  Wake wake(encoding);
+  for (FieldReader fields(encoding.bytes); fields.Next();) {
+    wake.Reach(fields.encoding());
     if (fields.tag() != kNodeTag) continue;
     GRAFT_RETURN_IF_ERROR(def.Read(fields.bytes()));
     GRAFT_ASSIGN_OR_RETURN(const Node* node, reader.Add(def, graph, none));
@@ -175,7 +197,7 @@ absl::Status ReadNodes(std::string_view encoding, NodeReader& reader, Graph& gra
 
 absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry custom_ops) {
   Outline outline;
-  GRAFT_RETURN_IF_ERROR(ReadOutline(encoding.bytes, outline));
+  GRAFT_RETURN_IF_ERROR(ReadOutline(encoding, outline));
   Module module(std::move(custom_ops));
   module.KeepAlive(encoding.owner);
   module.info().extra_fields = std::move(outline.extra_fields);
@@ -187,7 +209,7 @@ absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry cust
     GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
   }
   module.main().Reserve(outline.num_nodes);
-  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding.bytes, *reader, module.main()));
+  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding, *reader, module.main()));
   GRAFT_RETURN_IF_ERROR(Verify(module.main()));
   return module;
 }

@@ -37,7 +37,7 @@ absl::StatusOr<Module> ParseGraphDef(std::string_view bytes, const LoadOptions& 
 }
 
 absl::StatusOr<Module> LoadGraphDef(const std::string& path, const LoadOptions& options) {
-  GRAFT_ASSIGN_OR_RETURN(const SharedBytes contents, io::ReadModelFile(path));
+  GRAFT_ASSIGN_OR_RETURN(const SharedBytes contents, io::ReadNonEmptyFile(path));
   return WithContext(ParseGraphDef(contents, options), path);
 }
 

@@ -83,7 +83,7 @@ absl::Status RegisterOp(const tf::OpDef& op, OpRegistry& registry) {
 namespace graft {
 
 absl::Status LoadOpList(const std::string& path, OpRegistry& registry) {
-  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadFile(path));
+  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, io::ReadNonEmptyFile(path));
   return WithContext(io::ParseOpList(file.bytes, registry), path);
 }
 

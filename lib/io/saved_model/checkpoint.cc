@@ -29,6 +29,8 @@ using Index = std::map<std::string, std::string, std::less<>>;
 
 constexpr std::string_view kIndexSuffix = ".index";
 constexpr int kBundleVersion = 1;
+// The checksum may be all that ever reads a large tensor, so it does not stay resident.
+constexpr size_t kMinReleasedBytes = size_t{256} << 10;
 
 absl::StatusOr<std::string> OnlyPrefixIn(const std::string& folder) {
   std::vector<std::string> prefixes;
@@ -200,6 +202,7 @@ class Checkpoint::Bundle {
       return absl::DataLossError(
           Cat("its checksum is wrong, so data file ", entry.shard_id(), " is corrupt"));
     }
+    if (bytes.size() >= kMinReleasedBytes) shard.Release(bytes);
     return tensor;
   }
 

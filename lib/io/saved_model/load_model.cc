@@ -53,7 +53,7 @@ absl::StatusOr<Model> Parse(const SharedBytes& file, io::ModelFormat format,
       io::AsBinary(file, tf::SavedModel::default_instance(), io::UnknownFields::kSkip));
   GRAFT_ASSIGN_OR_RETURN(const std::string_view chosen,
                          io::ChooseMetaGraph(binary.bytes, options.tags));
-  return io::ReadMetaGraph({chosen, binary.owner}, FolderOf(path), options.custom_ops);
+  return io::ReadMetaGraph(binary.Narrowed(chosen), FolderOf(path), options.custom_ops);
 }
 
 // Without a restore op, the graph's savers are found by looking at all of it, and a variable that
@@ -105,7 +105,7 @@ absl::Status AddSavedState(const absl::StatusOr<Checkpoint>& checkpoint, Model& 
 
 absl::StatusOr<Model> LoadModel(const std::string& path, const ModelOptions& options) {
   GRAFT_ASSIGN_OR_RETURN(const std::string file_path, ModelFile(path));
-  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, io::ReadModelFile(file_path));
+  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, io::ReadNonEmptyFile(file_path));
   const io::ModelFormat format = io::DetectModelFormat(file.bytes);
   GRAFT_ASSIGN_OR_RETURN(Model model,
                          WithContext(Parse(file, format, file_path, options), file_path));

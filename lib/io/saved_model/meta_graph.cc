@@ -156,7 +156,7 @@ absl::StatusOr<Model> ReadMetaGraph(const SharedBytes& meta_graph, const std::st
     RegisterOp(op, custom_ops).IgnoreError();
   }
   GRAFT_ASSIGN_OR_RETURN(Module module,
-                         ReadGraphDef({graph, meta_graph.owner}, std::move(custom_ops)));
+                         ReadGraphDef(meta_graph.Narrowed(graph), std::move(custom_ops)));
   const auto& tags = meta.meta_info_def().tags();
   Model model{.module = std::move(module), .tags = {tags.begin(), tags.end()}};
 

@@ -24,6 +24,7 @@ TEST(File, AMappedFileOutlivesItsReplacement) {
   ASSERT_OK_AND_ASSIGN(const SharedBytes mapped, ReadFile(path));
   ASSERT_OK(WriteFileAtomically(path, mapped.bytes.substr(0, 3)));
   EXPECT_EQ(Contents(path), "aaa");
+  mapped.Release(mapped.bytes.substr(5));
   EXPECT_TRUE(mapped.bytes == old_contents);
 }
 
