@@ -106,7 +106,8 @@ class Picture {
 
  private:
   bool IsHidden(const Node& node) const {
-    return options_.hide_constants && node.op() == Op::kConst && &node != options_.focus;
+    if (!options_.hide_constants || &node == options_.focus) return false;
+    return (node.op() == Op::kIdentity ? *node.input(0).node : node).op() == Op::kConst;
   }
 
   NodeSet NearFocus(const Graph& graph) const {

@@ -22,7 +22,7 @@ enum class Obstacle : uint8_t {
   kDynamicShape,  // Its rank or a dimension other than the batch is unknown.
   kNoBatch,       // It has no batch dimension.
   kMixedBatch,    // Its operands have a dynamic batch and a static one.
-  kIdleConstant,  // A constant that no supported node reads.
+  kIdleConstant,  // A constant that no supported node computes with.
   kTrimmed,       // An edge was refused as an input or output.
   kTooSmall,
   kOverCap,

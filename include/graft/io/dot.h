@@ -17,7 +17,7 @@ struct DotOptions {
   // If positive, the nodes of a segment that share this many leading name scopes become one box:
   // at 2, "net/block1/conv" and "net/block1/relu" are "net/block1".
   int fold_depth = 0;
-  bool hide_constants = false;
+  bool hide_constants = false;  // And each Identity that reads one.
   // Draws only what is within `radius` edges of this node, which is never folded or hidden.
   const Node* focus = nullptr;
   int radius = 3;

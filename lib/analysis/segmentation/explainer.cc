@@ -53,7 +53,7 @@ std::string DescribeRefusal(const Node& node, Obstacle obstacle,
     case Obstacle::kMixedBatch:
       return Cat("its operands differ in batch size: ", OperandShapes(node, backend.shapes));
     case Obstacle::kIdleConstant:
-      return "no supported node reads this constant";
+      return "no supported node computes with this constant";
     case Obstacle::kTooSmall:
       return Cat("its segment would be too small: the minimum size is ",
                  backend.minimum_segment_size, ", with one node that computes");

@@ -30,7 +30,7 @@ struct Candidates {
   int KindOf(size_t vertex) const { return vertex < kind_of.size() ? kind_of[vertex] : kNone; }
 
   std::vector<int> kind_of;
-  std::vector<Role> roles;  // kForwards for the nodes that were refused.
+  std::vector<Role> roles;
   std::vector<ClusterProperties> kinds = {};
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
 #include "analysis/segmentation/batch.h"
 #include "support/strings.h"
@@ -60,11 +61,22 @@ Role RoleOf(Op op) {
   return op == Op::kConst ? Role::kConstant : Role::kComputes;
 }
 
-bool IsReadByCandidate(const Node& constant, const Candidates& candidates) {
-  for (const Edge& edge : constant.output().uses()) {
-    if (candidates.contains(edge.consumer())) return true;
+// A constant that no candidate computes with would only pass through a segment. So would the
+// Identity nodes behind it, which is how a frozen graph reads its weights.
+void RefuseIfIdle(const Node& constant, Candidates& candidates, Refusals& refusals) {
+  absl::InlinedVector<const Node*, 4> copies = {&constant};
+  for (size_t next = 0; next < copies.size(); ++next) {
+    for (const Edge& edge : copies[next]->output().uses()) {
+      const Node& reader = edge.consumer();
+      if (!candidates.contains(reader)) continue;
+      if (candidates.roles[reader.id()] != Role::kForwards) return;
+      copies.push_back(&reader);
+    }
   }
-  return false;
+  for (const Node* node : copies) {
+    candidates.kind_of[node->id()] = kNone;
+    refusals.Add(*node, Obstacle::kIdleConstant);
+  }
 }
 
 // Applies the tests that look at one node alone.
@@ -128,11 +140,7 @@ Candidates Screen(const Graph& graph, const SegmentOptions& options,
     screen.Judge(node);
     if (node.op() == Op::kConst && candidates.contains(node)) constants.push_back(&node);
   }
-  for (const Node* constant : constants) {
-    if (IsReadByCandidate(*constant, candidates)) continue;
-    candidates.kind_of[constant->id()] = kNone;
-    refusals.Add(*constant, Obstacle::kIdleConstant);
-  }
+  for (const Node* constant : constants) RefuseIfIdle(*constant, candidates, refusals);
   return candidates;
 }
 

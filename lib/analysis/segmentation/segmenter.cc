@@ -1,5 +1,5 @@
 // SegmentGraph(). For each backend in turn: screen the nodes, sweep them into clusters, make those
-// connected or rescue the small ones, trim them, and keep those that are large enough. No step
+// connected or let their parts settle, trim them, and keep those that are large enough. No step
 // makes a cycle, so the partition is valid throughout.
 #include <algorithm>
 #include <memory>
@@ -10,8 +10,8 @@
 #include "analysis/segmentation/connect.h"
 #include "analysis/segmentation/dependencies.h"
 #include "analysis/segmentation/findings.h"
-#include "analysis/segmentation/rescue.h"
 #include "analysis/segmentation/screen.h"
+#include "analysis/segmentation/settle.h"
 #include "analysis/segmentation/sizes.h"
 #include "analysis/segmentation/sweep.h"
 #include "analysis/segmentation/trim.h"
@@ -110,20 +110,13 @@ class Segmenter {
     if (options.keep_connected) {
       SplitIntoDataParts(order_, candidates, partition_);
       JoinNeighbours(graph_, CurrentDependencies(), candidates, partition_);
-    } else if (HasSmallCluster(first_cluster, candidates, options.minimum_segment_size)) {
-      RescueSmallClusters(dependencies, schedule, candidates, options.minimum_segment_size,
-                          partition_);
+    } else if (partition_.num_clusters > first_cluster + 1) {
+      SettleParts(dependencies, schedule, candidates, options.minimum_segment_size, partition_);
     }
     if (options.accepts_input || options.accepts_output) {
       Trim(graph_, options, candidates, partition_, refusals);
       if (options.keep_connected) SplitIntoParts(dependencies, candidates, partition_);
     }
-  }
-
-  bool HasSmallCluster(int first, const Candidates& candidates, int minimum_size) const {
-    const std::vector<ClusterSize> sizes = MeasureClusters(partition_, candidates);
-    return std::any_of(sizes.begin() + first, sizes.end(),
-                       [&](ClusterSize size) { return !size.Reaches(minimum_size); });
   }
 
   void SortKeptClusters() {

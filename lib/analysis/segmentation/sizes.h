@@ -21,7 +21,7 @@ struct ClusterSize {
   int constants = 0;
 };
 
-// Counts only candidates.
+// Counts only the nodes that are candidates.
 std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candidates& candidates);
 
 // Dissolves the clusters from `first` on that are too small or past the cap. Returns the others,

@@ -63,7 +63,7 @@ TEST(SegmentReasons, ForNodesLeftOut) {
       {"dynamic", Obstacle::kDynamicShape, "its shape [n, ?"},
       {"vector", Obstacle::kNoBatch, "it reads [4]"},
       {"mixed", Obstacle::kMixedBatch, "[m, 4], [2, 4]"},
-      {"idle", Obstacle::kIdleConstant, "no supported node reads"},
+      {"idle", Obstacle::kIdleConstant, "no supported node computes"},
       {"trimmed", Obstacle::kTrimmed, "from 'x:0' to 'trimmed' cannot be an input"},
       {"lone", Obstacle::kTooSmall, "minimum size is 2"},
       {"few", Obstacle::kOverCap, "max_segments"},

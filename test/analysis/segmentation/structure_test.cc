@@ -63,9 +63,9 @@ TEST(Segment, FollowsPredicates) {
       {kFiveAdds, "a0 a2 a3 a4", "", "a1"},
       {kFiveAdds, "a0 a1 a2 a3 a4", "", "", "a3"},
       {"a = Neg(x) \n b = Neg(a) \n c = Add(a, b)", "", "b"},
-      {kNineAdds, "a0 a1 a7 a2 | a8 a3 a4 a6", "a5"},
-      {kNineAdds, "a0 a1 a7 a2 | a8 a3 a6", "a5", "a4"},
-      {kNineAdds, "a0 a1 a7 | a8 a3 a4 a6", "a5", "", "a2"},
+      {kNineAdds, "a0 a1 a7 a2 a3 | a8 a4 a6", "a5"},
+      {kNineAdds, "a0 a1 a7 a2 a3 | a8 a6", "a5", "a4"},
+      {kNineAdds, "a0 a1 a7 | a8 a4 a6", "a5", "", "a2"},
       {kTwoArms, "a0 a1 | a3 a4 a5 a6 a7", "a2"},
       // A constant that may not leave is evicted alone.
       {"k = Const() {value=float<>[1]} \n a = Add(x, k) \n b = Neg(a) \n e = Atan2(k, b)", "a b",
@@ -78,15 +78,24 @@ TEST(Segment, FollowsPredicates) {
       // A constant goes with its first reader, and nowhere if no supported node reads it.
       {R"(k = Const() {value=float<>[1]}
           idle = Const() {value=float<>[2]}
+          read = Identity(idle)
           a = Neg(x)
           b = Neg(a)
-          e = Atan2(b, idle)
+          e = Atan2(b, read)
           c = Add(e, k))",
        "a b | k c"},
       // A dead end leaves a cluster that is too small, or makes one large enough.
       {"a = Neg(x) \n b = Neg(a) \n end = Identity(a) \n e = Erf(b) \n out = Identity(e)",
        "a b end"},
       {"a = Neg(x) \n end = Neg(a) \n e = Erf(a) \n b = Neg(e) \n c = Neg(b)", "a end | b c"},
+      // What could run earlier does not pad a lone node into a segment.
+      {R"(a = Neg(x)
+          b = Neg(a)
+          e = Erf(b)
+          lone = Neg(e)
+          side = Neg(x)
+          f = Atan2(lone, side))",
+       "a b side"},
   };
   for (const Case& each : cases) {
     const Module module = Parse(each.text);

@@ -1,13 +1,15 @@
-// The sweep puts each node as late as it can run, so side outputs and dead ends gather in the last
-// cluster: that may be too small to keep, and so may the clusters that they came from. Here the
-// connected parts of clusters move back, first to make a small cluster large enough and then to
-// leave one that stays small.
+// The sweep puts each node as late as it can run, so side outputs and dead ends land in clusters
+// that they have no edge to. There they pad a cluster that is not worth a launch, or are lost with
+// one that is too small. So the connected parts of clusters move back: to the cluster that they
+// read from if that is large enough or they make it so, and else out of a cluster with too small a
+// core.
 //
 // A sweep's clusters run one after another, the highest number first. A part only moves to an
 // earlier cluster, and none before what it depends on, so that order stays topological.
-#include "analysis/segmentation/rescue.h"
+#include "analysis/segmentation/settle.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -28,26 +30,27 @@ struct Part {
   int producer = kNone;  // The last cluster that it depends on directly.
 };
 
-class Rescue {
+class Settler {
  public:
-  Rescue(const Candidates& candidates, const Partition& clusters, int minimum_size)
+  Settler(const Candidates& candidates, const Partition& clusters, int minimum_size)
       : sizes_(MeasureClusters(clusters, candidates)),
         properties_(PropertiesOfClusters(clusters, candidates)),
         minimum_size_(minimum_size) {}
 
   void Run(std::vector<Part>& parts) {
-    std::vector<std::vector<Part*>> readers(sizes_.size());
+    std::vector<Part*> readers;
     for (Part& part : parts) {
-      if (part.producer != kNone && part.producer == part.earliest && IsSmall(part.producer)) {
-        readers[part.producer].push_back(&part);
-      }
+      if (part.producer != kNone && part.producer == part.earliest) readers.push_back(&part);
     }
-    for (int cluster = static_cast<int>(sizes_.size()) - 1; cluster >= 0; --cluster) {
-      if (!readers[cluster].empty() && IsSmall(cluster)) Recruit(cluster, readers[cluster]);
+    // From the first cluster on, so that each has lost its own parts before it is judged.
+    std::ranges::stable_sort(readers, std::greater(), &Part::producer);
+    for (auto first = readers.begin(); first != readers.end();) {
+      const int cluster = (*first)->producer;
+      const auto last = std::find_if(first, readers.end(),
+                                     [&](const Part* part) { return part->producer != cluster; });
+      Recruit(cluster, {std::exchange(first, last), last});
     }
-    for (Part& part : parts) {
-      if (part.home != kNone && IsSmall(part.home)) FindRefuge(part);
-    }
+    Evacuate(parts);
   }
 
  private:
@@ -67,25 +70,33 @@ class Rescue {
     part.home = cluster;
   }
 
-  // Takes the readers that their clusters can spare, and gives them back if they are too few.
+  // A small cluster takes only what others can spare, and gives it back if it is too little.
   void Recruit(int cluster, std::span<Part* const> readers) {
+    const bool is_small = IsSmall(cluster);
     std::vector<std::pair<Part*, int>> moved;
     for (Part* part : readers) {
       const int donor = part->home;
       const bool is_spare = IsSmall(donor) || (sizes_[donor] - part->size).Reaches(minimum_size_);
-      if (is_spare && Move(*part, cluster)) moved.emplace_back(part, donor);
+      if ((is_spare || !is_small) && Move(*part, cluster)) moved.emplace_back(part, donor);
     }
     if (!IsSmall(cluster)) return;
     for (const auto& [part, donor] : moved) Relocate(*part, donor);
   }
 
-  // Beside its producer if it can be, or else as near to its old place as possible.
-  void FindRefuge(Part& part) {
-    if (part.producer == part.earliest && !IsSmall(part.producer) && Move(part, part.producer))
-      return;
-    const int furthest = std::min(part.earliest, part.home + kMaxRefugesTried);
-    for (int cluster = part.home + 1; cluster <= furthest; ++cluster) {
-      if (!IsSmall(cluster) && Move(part, cluster)) return;
+  // Empties, as far as possible, each cluster in which too little has to stay.
+  void Evacuate(std::vector<Part>& parts) {
+    std::vector<ClusterSize> staying(sizes_.size());
+    for (const Part& part : parts) {
+      if (part.home != kNone && part.home == part.earliest) {
+        staying[part.home] = staying[part.home] + part.size;
+      }
+    }
+    for (Part& part : parts) {
+      if (part.home == kNone || staying[part.home].Reaches(minimum_size_)) continue;
+      const int furthest = std::min(part.earliest, part.home + kMaxRefugesTried);
+      for (int cluster = part.home + 1; cluster <= furthest; ++cluster) {
+        if (staying[cluster].Reaches(minimum_size_) && Move(part, cluster)) break;
+      }
     }
   }
 
@@ -126,8 +137,8 @@ void LocateParts(const Dependencies& dependencies, std::span<const int> order,
 
 }  // namespace
 
-void RescueSmallClusters(const Dependencies& dependencies, std::span<const int> order,
-                         const Candidates& candidates, int minimum_size, Partition& partition) {
+void SettleParts(const Dependencies& dependencies, std::span<const int> order,
+                 const Candidates& candidates, int minimum_size, Partition& partition) {
   Partition pieces = partition;
   SplitIntoParts(dependencies, candidates, pieces);
   const std::vector<ClusterSize> sizes = MeasureClusters(pieces, candidates);
@@ -137,7 +148,7 @@ void RescueSmallClusters(const Dependencies& dependencies, std::span<const int> 
   for (size_t at = 0; at < sizes.size(); ++at) parts.push_back({sizes[at], properties[at]});
   LocateParts(dependencies, order, candidates, partition, pieces, parts);
 
-  Rescue(candidates, partition, minimum_size).Run(parts);
+  Settler(candidates, partition, minimum_size).Run(parts);
   for (size_t id = 0; id < partition.homes.size(); ++id) {
     if (candidates.KindOf(id) != kNone) partition.homes[id] = parts[pieces.homes[id]].home;
   }
