@@ -8,17 +8,12 @@ if(NOT LLVM_FOUND)
   return()
 endif()
 
-graft_component(compile/program PUBLIC graft::ir)
+graft_component(compile/program PUBLIC graft::ir absl::flat_hash_map)
 graft_component(compile/optimize PUBLIC graft::program)
 graft_component(compile/plan PUBLIC graft::program)
 graft_component(compile/emit PUBLIC graft::optimize graft::plan PRIVATE LLVM)
 graft_component(compile/backend PUBLIC graft::program PRIVATE graft::emit)
-foreach(target IN ITEMS graft_emit graft_backend)
-  get_target_property(type ${target} TYPE)
-  if(type STREQUAL "STATIC_LIBRARY")
-    target_include_directories(${target} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-  endif()
-endforeach()
+target_include_directories(graft_emit SYSTEM PUBLIC "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
 
 graft_component(compile/lower
   PUBLIC graft::program

@@ -2,7 +2,7 @@ add_library(graft_test_linked_code STATIC helpers/linked_code.cc)
 target_link_libraries(graft_test_linked_code PUBLIC graft_test_support PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(graft_test_linked_code PUBLIC GRAFT_TEST_CC="${CMAKE_C_COMPILER}")
 
-graft_test(compile/backend graft::optimize graft::plan graft_test_linked_code ${CMAKE_DL_LIBS})
+graft_test(compile/backend graft::emit graft_test_linked_code)
 graft_test(compile/lower)
 graft_test(compile/compile_graph graft::init_graph graft_test_interpreter graft_test_linked_code)
 

@@ -116,7 +116,13 @@ Value Builder::Constant(const Tensor& tensor) {
     const Tensor scalar = *Tensor::FromBytes(tensor.dtype(), {}, std::string(tensor.bytes()));
     return Broadcast(Constant(scalar), sizes);
   }
-  return Add({.dtype = tensor.dtype(), .sizes = sizes, .tensor = tensor});
+  Value& known = constants_[tensor.bytes().data()];
+  if (known != nullptr && known->dtype == tensor.dtype() &&
+      known->count() == tensor.num_elements() &&
+      known->tensor.num_stored() == tensor.num_stored()) {
+    return Reshape(known, sizes);
+  }
+  return known = Add({.dtype = tensor.dtype(), .sizes = sizes, .tensor = tensor});
 }
 
 Value Builder::Splat(DataType dtype, double value, const Sizes& sizes) {

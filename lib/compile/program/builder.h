@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "compile/program/program.h"
 
@@ -35,7 +36,7 @@ class Builder {
 
   // Sources. Arguments are numbered in the order of the calls.
   Value Argument(DataType dtype, const Sizes& sizes);
-  Value Constant(const Tensor& tensor);
+  Value Constant(const Tensor& tensor);  // Copies of one tensor are one constant.
   Value Splat(DataType dtype, double value, const Sizes& sizes = {});
   Value Iota(DataType dtype, int64_t count);  // [0, 1, ..., count - 1]
 
@@ -129,7 +130,8 @@ class Builder {
   Values ResultsOf(Instruction instruction, const Values& like);
 
   Program program_;
-  std::vector<Scope> scopes_;  // The outermost first.
+  std::vector<Scope> scopes_;                          // The outermost first.
+  absl::flat_hash_map<const void*, Value> constants_;  // By where their elements are.
   absl::Status status_;
 };
 
