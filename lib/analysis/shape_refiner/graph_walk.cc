@@ -95,12 +95,13 @@ class GraphWalk {
           node, IsExit(node.op()) ? flow_->ExitFacts(node) : flow_->MergeFacts(node, frame));
       return Progress::kDone;
     }
-    const Progress progress = Infer(node);
-    if (progress != Progress::kFailed || flow_->contexts().of(node) == kRootContext)
-      return progress;
-    // It may be in an arm that is never taken with these shapes.
-    refiner_.GiveUp(node, refiner_.failure());
-    return Progress::kDone;
+    return Infer(node);
+  }
+
+  // An arm may never be taken with these shapes, and a body skips what its results do not need.
+  bool MayBeSkipped(const Node& node) {
+    if (summary_ != nullptr) return !refiner_.AlwaysRuns(node);
+    return flow_ != nullptr && flow_->contexts().of(node) != kRootContext;
   }
 
   Progress Infer(const Node& node) {
@@ -110,8 +111,13 @@ class GraphWalk {
     }
     if (summary_ != nullptr && node.op() == Op::kRetval) results_.push_back(&node);
     const Progress progress = refiner_.Infer(node);
-    if (progress == Progress::kFailed) status_ = refiner_.StatusFor(node);
-    return progress;
+    if (progress != Progress::kFailed) return progress;
+    if (MayBeSkipped(node)) {
+      refiner_.GiveUp(node, refiner_.failure());
+      return Progress::kDone;
+    }
+    status_ = refiner_.StatusFor(node);
+    return Progress::kFailed;
   }
 
   void BindArgument(const Node& argument) {

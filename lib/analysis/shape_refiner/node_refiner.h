@@ -57,6 +57,7 @@ class NodeRefiner final : private Surroundings {
   // Must be set before any node that a v1 control flow op may affect is inferred. Not owned.
   void set_contexts(const ControlContexts* contexts) { contexts_ = contexts; }
   bool HasShapeFunction(const Node& node) const;
+  bool AlwaysRuns(const Node& node) override;
 
   // Replaces the facts of the node's outputs. Unless it is done, they are then blank; if it is
   // waiting, the analysis has summaries to work out before the node is tried again.
@@ -82,7 +83,6 @@ class NodeRefiner final : private Surroundings {
 
  private:
   const Tensor* Evaluate(Output output) override { return constants_.Evaluate(output); }
-  bool AlwaysRuns(const Node& node) override;
 
   void FindNeededNodes();
   const ShapeFunction* UserFunction(const Node& node) const;
