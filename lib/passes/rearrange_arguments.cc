@@ -25,7 +25,8 @@ std::span<const DataType> OperandTypes(const Node& node) {
 
 // Whether the node may have to change, judging by its types alone.
 bool IsCandidate(const Node& node, const RearrangeOptions& options) {
-  if (!IsIf(node.op()) && !IsCase(node.op()) && !IsWhile(node.op())) return false;
+  const bool is_case = IsCase(node.op()) && !options.skip_case;
+  if (!is_case && !IsIf(node.op()) && !IsWhile(node.op())) return false;
   if (!std::ranges::is_sorted(OperandTypes(node), {}, IsResource)) return true;
   return (options.xla_form || !IsWhile(node.op())) &&
          std::ranges::any_of(node.operation().output_types(), IsResource);

@@ -118,6 +118,9 @@ TEST(RearrangeArguments, CaseSeesAResourceThroughACall) {
     i = Placeholder() {dtype=int32}
     pick = Case(i, v, p, w) {Tout=[resource, bool], branches=[@first, @via_call]}
     read = ReadVariableOp(pick) {dtype=float})"));
+  const uint64_t edit_count = module.edit_count();
+  ASSERT_OK(RearrangeFunctionArguments(module, {.skip_case = true}));
+  EXPECT_EQ(module.edit_count(), edit_count);
   ASSERT_OK(RearrangeFunctionArguments(module));
   ASSERT_OK(Verify(module));
   EXPECT_THAT(Print(module.main()), HasSubstr("pick = Case(i, p, v, w) {Tout=[bool],"));

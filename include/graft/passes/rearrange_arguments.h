@@ -12,6 +12,8 @@ struct RearrangeOptions {
   // No branch or loop body returns a resource. XLA lowering wants that, but TensorFlow's own
   // runtime refuses such a While. Fails on a resource result that is not always the same operand.
   bool xla_form = false;
+  // Leaves each Case as it is, as TensorFlow's pass does.
+  bool skip_case = false;
 };
 
 struct RearrangeResult {
