@@ -54,7 +54,7 @@ void ToTensor(ShapeContext& c) {
     if (kinds[0] == "ROW_SPLITS") rows = NumRows(c, kFirstPartition);
   }
   const Dims element = c.InputAtLeast(1, 1).From(1);
-  if (element.has_rank()) c.InputAtMost(2, element.rank());
+  if (element.has_rank()) c.Broadcast(c.InputAtMost(2, element.rank()), element);
   const Dims natural = Concat(rows, Dims::OfRank(num_partitions - num_counts), element);
   c.SetOutput(0, c.Unify(c.InputAsPartialShape(0), natural));
 }

@@ -18,7 +18,8 @@ TEST(BuiltinShapeRules, NoOpHasTwoAndEveryPatternParses) {
   for (const shape_functions::ShapeFamily family : shape_functions::AllFamilies()) {
     for (const shape_functions::ShapeRow& row : family) {
       for (const Op op : row.ops) EXPECT_TRUE(seen.insert(op).second) << BuiltinOpName(op);
-      if (row.rule.pattern() != nullptr) EXPECT_OK(CheckShapePattern(row.rule.pattern()));
+      if (row.rule.pattern() == nullptr) continue;
+      EXPECT_OK(CheckShapePattern(row.rule.pattern()));
     }
   }
 }
