@@ -30,7 +30,8 @@ bool CanEvaluate(Op op);
 //   kInvalidArgument     TensorFlow would fail too: a bad shape or index, a division by zero.
 //   kUnimplemented       There is no kernel for this case, or TensorFlow leaves its result open.
 //   kResourceExhausted   It would pass `limits`.
-// Messages do not name the node or the op; the caller adds that.
+// Messages do not name the node or the op; the caller adds that. Where an integer type is declared
+// any will do, and an op that only moves elements then gives results of its operand's type.
 absl::StatusOr<Tensors> Evaluate(const Operation& operation, std::span<const Tensor> inputs,
                                  const EvaluationLimits& limits = {});
 

@@ -125,8 +125,9 @@ absl::Status Call::Reserve(DataType dtype, int64_t count) {
 }
 
 absl::Status Call::Emit(absl::StatusOr<Tensor> result) {
-  if (result.ok()) results_.push_back(*std::move(result));
-  return result.status();
+  GRAFT_RETURN_IF_ERROR(result.status());
+  results_.push_back(*std::move(result));
+  return absl::OkStatus();
 }
 
 absl::Status Call::Forward(const Tensor& tensor) {

@@ -57,7 +57,10 @@ class Cursor {
 
 // Moves `index` to the next one of `sizes` in row-major order, and from the last to the first.
 inline void Advance(std::span<int64_t> index, std::span<const int64_t> sizes) {
-  for (size_t axis = index.size(); axis-- > 0 && ++index[axis] == sizes[axis];) index[axis] = 0;
+  for (size_t axis = index.size(); axis-- > 0;) {
+    if (++index[axis] < sizes[axis]) return;
+    index[axis] = 0;
+  }
 }
 
 }  // namespace graft::evaluator

@@ -34,8 +34,9 @@ bool HasHiddenCalls(const Graph* graph) {
 
 class ModuleFolder {
  public:
+  // `graphs` has callees first.
   ModuleFolder(const std::vector<Graph*>& graphs, const FoldConstantsOptions& options)
-      : graphs_(graphs),
+      : graphs_(graphs.rbegin(), graphs.rend()),
         ledger_{.options = options,
                 .spare_bytes = std::clamp<int64_t>(options.max_growth_bytes, 0, kUnboundedBytes),
                 .spare_steps = kBaseSteps,
@@ -48,9 +49,7 @@ class ModuleFolder {
     for (int round = 0; round < kMaxRounds; ++round) {
       const int64_t branches_before = ledger_.result.num_branches;
       called_ = {{&module.main(), std::nullopt}};
-      for (auto graph = graphs_.rbegin(); graph != graphs_.rend(); ++graph) {
-        GRAFT_RETURN_IF_ERROR(Fold(**graph));
-      }
+      for (Graph* graph : graphs_) GRAFT_RETURN_IF_ERROR(Fold(*graph));
       if (ledger_.result.num_branches == branches_before) break;
     }
     return ledger_.result;
@@ -88,7 +87,7 @@ class ModuleFolder {
     return absl::OkStatus();
   }
 
-  const std::vector<Graph*>& graphs_;  // Callees first.
+  const std::vector<Graph*> graphs_;  // Callers first.
   Ledger ledger_;
   const bool sees_all_calls_;
   // The bodies that folded graphs run, each with its shapes if only one node runs it.
