@@ -38,7 +38,7 @@ inline Dim Shared(ShapeContext& c, Dim size) { return size.is_blank() ? c.NewSiz
 // Blank if the attribute has the value that leaves the size to the data.
 Dim OptionalSizeAttr(ShapeContext& c, std::string_view name, int64_t unset);
 
-// Declares that the op exists, although nothing about its outputs can be known.
+// For an op whose outputs cannot be known. Unlike a missing rule, ShapeRefiner accepts it.
 inline void UnknownOutputs(ShapeContext& /*c*/) {}
 
 // Every output has the shape of the input at its position.
