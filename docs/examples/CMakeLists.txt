@@ -25,3 +25,10 @@ add_custom_command(OUTPUT manual_code.cc
 add_library(manual_code OBJECT manual_code.cc)
 target_link_libraries(manual_code PRIVATE graft::graft)
 target_compile_options(manual_code PRIVATE -w -O0)
+
+if(TARGET graft::graft-compile)
+  add_subdirectory(compiled_model)
+  add_test(NAME example_compiled_model COMMAND example_compiled_model)
+  set_tests_properties(example_compiled_model PROPERTIES
+    PASS_REGULAR_EXPRESSION "0 xor 0 = 0\n0 xor 1 = 1\n1 xor 0 = 1\n1 xor 1 = 0")
+endif()

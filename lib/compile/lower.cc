@@ -21,9 +21,7 @@ absl::StatusOr<Form> DeclaredForm(const Node& argument) {
   }
   if (!IsRunTimeType(dtype)) return UnsupportedType(dtype);
   if (!shape.is_static()) return UnknownSize("its shape is ", shape, "; give every size");
-  Form form = {.dtype = dtype};
-  for (const DimSpec& dim : shape.dims()) form.sizes.push_back(dim.size);
-  return form;
+  return Form{dtype, SizesOf(shape)};
 }
 
 BufferSpec SpecOf(const Node& node, Value value) {

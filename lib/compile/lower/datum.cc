@@ -28,6 +28,12 @@ bool IsRunTimeType(DataType dtype) {
          dtype == DataType::kUInt8 || dtype == DataType::kBool;
 }
 
+Sizes SizesOf(const ShapeSpec& shape) {
+  Sizes sizes;
+  for (const DimSpec& dim : shape.dims()) sizes.push_back(dim.size);
+  return sizes;
+}
+
 Datum ToDatum(Value value) {
   if (value->count() == 0) return TensorBuffer(value->dtype, value->sizes).Finish();
   if (value->opcode == Opcode::kConstant) return value->tensor;

@@ -70,6 +70,9 @@ class Cells {
 // Whether compiled code can hold elements of this type.
 bool IsRunTimeType(DataType dtype);
 
+// -1 for each that is unknown.
+Sizes SizesOf(const ShapeSpec& shape);
+
 // A Tensor if the builder found `value` to be constant.
 Datum ToDatum(Value value);
 

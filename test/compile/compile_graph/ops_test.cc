@@ -214,6 +214,9 @@ TEST(CompiledOps, GathersAndScatters) {
     y_sequences = ReverseSequence(x, lengths) {seq_dim=2}
     front = Const() {value=int32<3>[4, 0, 2]}
     rear = Const() {value=int32<3>[1, 3, 0]}
+    grid = Const() {value=int32<2>[3, 3]}
+    y_dense = SparseToDense(i, grid, lengths, five)
+    want_dense = Const() {value=int32<3, 3>[5, 1, 5, 5, 5, 0, 2, 5, 5]}
     negated = Neg(rows)
     y_stitched = DynamicStitch(front, rear, rows, negated)
   )",
@@ -325,6 +328,10 @@ TEST(CompiledOps, Resizing) {
     six = Const() {value=int32<2>[1, 6]}
     y_area = ResizeArea(line, two)
     want_area = Const() {value=float<1, 1, 2, 1>[2, 4]}
+    scale = Const() {value=float<2>[1, 0.6666667]}
+    still = Const() {value=float<2>[0]}
+    y_smooth = ScaleAndTranslate(line, two, scale, still) {kernel_type='triangle'}
+    want_smooth = Const() {value=float<1, 1, 2, 1>[2.25, 4.125]}
     y_cubic = ResizeBicubic(line, six)
     want_cubic = Const() {value=float<1, 1, 6, 1>[0, 3.28125, 6, 5.0625, 3, 2.71875]}
     boxes = Placeholder() {dtype=float, _value=float<2, 4>[0, 0.25, 0, 1, 0, 1, 0, 2]}

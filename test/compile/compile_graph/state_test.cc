@@ -98,7 +98,7 @@ TEST(CompiledLists, GrowShrinkAndRegroup) {
     y_scattered = TensorListStack(scattered, any) {element_dtype=int32}
     want_scattered = Const() {value=int32<3, 2>[3, 4, 0, 0, 1, 2]}
     y_shape = TensorListElementShape(scattered) {shape_type=int32}
-    want_shape = Const() {value=int32<1>[2]}
+    want_shape = Identity(any)
   )");
 }
 

@@ -21,7 +21,11 @@ Outcome MatrixProduct(Site& site) {
 
 Outcome BatchMatrixProduct(Site& site) {
   const Array x = Factor(site, 0, kMaxRank, "adj_x");
-  return MatMul(x, Factor(site, 1, kMaxRank, "adj_y"));
+  const Array y = Factor(site, 1, kMaxRank, "adj_y");
+  site.Require(
+      site.op() != Op::kBatchMatMul || x.sizes(0, x.rank() - 2) == y.sizes(0, y.rank() - 2),
+      "the batches differ");
+  return MatMul(x, y);
 }
 
 bool Has(const Labels& labels, int label) { return std::ranges::count(labels, label) != 0; }

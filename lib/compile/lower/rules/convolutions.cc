@@ -1,4 +1,6 @@
 // Convolutions: plain, grouped, depthwise and transposed.
+#include <algorithm>
+
 #include "compile/lower/rules.h"
 #include "compile/lower/rules/images.h"
 
@@ -29,13 +31,15 @@ absl::StatusOr<PlacedWindow> PlaceFilter(geometry::Window window, Array filter,
   return placed;
 }
 
-// Axes before the last `rank` are more of the batch.
+// `rank` is that of an image with one batch axis.
 Outcome Convolve(Site& site, int rank) {
   GRAFT_ASSIGN_OR_RETURN(const geometry::Window window,
                          geometry::ReadWindow(site.node().operation(), rank));
-  const Array input = site.InputOfRank(0, rank - 1, site.op() == Op::kConv ? kMaxRank : rank);
-  site.Require(site.op() == Op::kConv || input.rank() == rank, "the image must have rank ", rank);
-  const int batch_rank = input.rank() - rank + 1;
+  const int batch_rank =
+      site.op() == Op::kConv
+          ? static_cast<int>(std::clamp<int64_t>(site.attr("batch_dims").integer(), 0, kMaxRank))
+          : 1;
+  const Array input = site.Input(0, batch_rank + rank - 1);
   const Array x = ChannelsLast(input.MergeAxes(0, batch_rank), window.layout);
   const Array filter = Filter(site, rank, x.size(-1));
   GRAFT_ASSIGN_OR_RETURN(const PlacedWindow placed, PlaceFilter(window, filter, x.sizes()));

@@ -29,7 +29,8 @@ struct Rows {
   }
 
   Array Meet(Meeting meeting, Array updates) const {
-    const Array all = updates.Broadcast(Joined(indices.sizes(), table.sizes(1, kMaxRank)));
+    const Sizes sizes = Joined(indices.sizes(), table.sizes(1, kMaxRank));
+    const Array all = updates.rank() == 0 ? updates.Broadcast(sizes) : updates;
     switch (meeting) {
       case Meeting::kReplace:
         return table.Scatter(indices, all);

@@ -10,9 +10,9 @@ namespace {
 
 // A shape as the list ops take it: sizes of which some may be -1, or a scalar for any rank.
 ShapeSpec ShapeIn(Site& site, int input) {
-  const Tensor* tensor = site.constant(input);
-  if (tensor == nullptr || tensor->rank() != 1) return {};
-  return ShapeSpec::Of(site.Integers(input));
+  const std::vector<int64_t> sizes = site.Integers(input);
+  if (!site.status().ok() || site.constant(input)->rank() != 1) return {};
+  return ShapeSpec::Of(sizes);
 }
 
 // What two descriptions of one shape say together.
@@ -46,13 +46,8 @@ class ListEditor {
       return items;
     }
     const ShapeSpec shape = MergeShapes(hint, list_.element_shape);
-    Sizes sizes = {list_.length};
-    if (shape.is_static()) {
-      for (const DimSpec& dim : shape.dims()) sizes.push_back(dim.size);
-    } else {
-      site_.Fail(UnknownSize("the items of the list have shape ", shape));
-    }
-    return site_.Splat(dtype, 0, sizes);
+    if (!shape.is_static()) site_.Fail(UnknownSize("the items of the list have shape ", shape));
+    return site_.Splat(dtype, 0, Joined({list_.length}, SizesOf(shape)));
   }
 
   void Hold(Array items) {
@@ -148,7 +143,7 @@ Outcome Reserve(Site& site) { return Data{NewList(site, site.Integer(1), ShapeIn
 Outcome EmptyList(Site& site) { return Data{NewList(site, 0, ShapeIn(site, 0))}; }
 
 Outcome ListOf(Site& site, Array items) {
-  ListEditor editor(site, {});
+  ListEditor editor(site, NewList(site, 0, ShapeIn(site, 1)));
   editor.Hold(items);
   return Data{editor.list()};
 }
@@ -158,7 +153,7 @@ Outcome SplitToList(Site& site) { return ListOf(site, SplitItems(site, site.Inpu
 
 Outcome ScatterToList(Site& site) {
   const int64_t length = site.op() == Op::kTensorListScatterV2 ? site.Integer(3) : -1;
-  ListEditor editor(site, NewList(site, std::max<int64_t>(length, 0), {}));
+  ListEditor editor(site, NewList(site, std::max<int64_t>(length, 0), ShapeIn(site, 2)));
   if (length < 0) editor.GrowFor(1);
   editor.Write(1, site.InputOfRank(0, 1));
   return Data{editor.list()};
@@ -223,17 +218,11 @@ Outcome Length(Site& site) {
   return Data{Tensor::Scalar(static_cast<int32_t>(ListEditor(site).length()))};
 }
 
+// As it was declared, even if the items say more.
 Outcome ElementShape(Site& site) {
-  const List list = ListEditor(site).list();
-  if (list.items == nullptr && !list.element_shape.has_rank()) {
-    return site.Splat(site.output_type(), -1);
-  }
-  Sizes sizes;
-  if (list.items != nullptr) {
-    sizes = site.ToArray(Datum(list.items)).sizes(1, kMaxRank);
-  } else {
-    for (const DimSpec& dim : list.element_shape.dims()) sizes.push_back(dim.size);
-  }
+  const ShapeSpec shape = ListEditor(site).list().element_shape;
+  if (!shape.has_rank()) return site.Splat(site.output_type(), -1);
+  const Sizes sizes = SizesOf(shape);
   return Data{Tensor::OfIntegers(site.output_type(), {std::ssize(sizes)}, sizes)};
 }
 
@@ -254,7 +243,7 @@ Outcome SplitToArray(Site& site) {
 Outcome CloseArray(Site& /*site*/) { return {}; }
 
 constexpr Rule kListRules[] = {
-    {Op::kEmptyTensorList, EmptyList, {.first = 0, .count = 2}},
+    {Op::kEmptyTensorList, EmptyList, {.first = 1, .count = 1}},
     {Op::kTensorArrayCloseV3, CloseArray},
     {Op::kTensorArrayConcatV3, ConcatItems},
     {Op::kTensorArrayGatherV3, ReadArrayItems},
@@ -267,13 +256,13 @@ constexpr Rule kListRules[] = {
     {Op::kTensorListConcat, ConcatItems},
     {Op::kTensorListConcatV2, ConcatItems},
     {Op::kTensorListElementShape, ElementShape},
-    {Op::kTensorListFromTensor, FromTensor, {.first = 1, .count = 1}},
+    {Op::kTensorListFromTensor, FromTensor},
     {Op::kTensorListGather, ReadListItems},
     {Op::kTensorListGetItem, ReadListItems},
     {Op::kTensorListLength, Length},
     {Op::kTensorListPopBack, PopBack},
     {Op::kTensorListPushBack, PushBack},
-    {Op::kTensorListReserve, Reserve, {.first = 0, .count = 1}},
+    {Op::kTensorListReserve, Reserve},
     {Op::kTensorListResize, ResizeList},
     {Op::kTensorListScatter, ScatterToList},
     {Op::kTensorListScatterIntoExistingList, ScatterIntoList},

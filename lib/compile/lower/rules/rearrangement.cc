@@ -63,11 +63,11 @@ Outcome Transpose(Site& site) {
 Outcome Reverse(Site& site) {
   const Array x = site.Input(0);
   const std::vector<int64_t> given = site.Integers(1);
+  const bool has_flags = site.op() == Op::kReverse;
+  site.Require(!has_flags || std::ssize(given) == x.rank(), "there must be a flag for each axis");
   Axes axes;
   for (int i = 0; i < std::ssize(given); ++i) {
-    // The older op takes a flag for each axis.
-    if (site.op() == Op::kReverseV2) axes.push_back(site.Axis(given[i], x.rank()));
-    if (site.op() == Op::kReverse && given[i] != 0) axes.push_back(site.Axis(i, x.rank()));
+    if (!has_flags || given[i] != 0) axes.push_back(has_flags ? i : site.Axis(given[i], x.rank()));
   }
   return x.Reverse(axes);
 }
