@@ -125,17 +125,11 @@ LLVMTypeRef Code::TypeOf(DataType dtype, int lanes) const {
   return lanes == 1 ? scalar : LLVMVectorType(scalar, lanes);
 }
 
-LLVMValueRef Code::Function(const std::string& name, int num_parameters,
-                            absl::FunctionRef<void(std::span<const Pointer>)> body) {
+LLVMValueRef Code::Function(const std::string& name, int num_parameters, FunctionBody body) {
   std::vector<LLVMTypeRef> types(num_parameters, PointerType(*this));
-  // A dot keeps internal names apart from any that C can spell.
   LLVMValueRef function = LLVMAddFunction(
-      module_, name.empty() ? "kernel.graft" : name.c_str(),
+      module_, name.c_str(),
       LLVMFunctionType(TypeOf(DataType::kInt32), types.data(), num_parameters, /*IsVarArg=*/0));
-  if (name.empty()) {
-    LLVMSetLinkage(function, LLVMInternalLinkage);
-    LLVMSetUnnamedAddress(function, LLVMGlobalUnnamedAddr);
-  }
   AddAttribute(function, LLVMAttributeFunctionIndex, "nounwind");
   std::vector<Pointer> parameters;
   for (int i = 0; i < num_parameters; ++i) {
@@ -152,7 +146,10 @@ LLVMValueRef Code::Function(const std::string& name, int num_parameters,
   return function;
 }
 
-Val Code::Call(LLVMValueRef function, std::span<const Pointer> arguments) {
+Val Code::Call(const std::string& name, std::span<const Pointer> arguments, FunctionBody body) {
+  LLVMValueRef function = Function(name, static_cast<int>(arguments.size()), body);
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  LLVMSetUnnamedAddress(function, LLVMGlobalUnnamedAddr);
   std::vector<LLVMValueRef> addresses;
   for (const Pointer& argument : arguments) addresses.push_back(argument.Address());
   return {this,

@@ -117,11 +117,12 @@ class Code {
   LLVMBuilderRef builder() const { return builder_; }
   LLVMTypeRef TypeOf(DataType dtype, int lanes = 1) const;
 
-  // Defines an int32 function of pointers to memory that does not overlap; it returns 0 unless
-  // `body` returns earlier. One without a name is internal. Definitions may nest.
-  LLVMValueRef Function(const std::string& name, int num_parameters,
-                        absl::FunctionRef<void(std::span<const Pointer>)> body);
-  Val Call(LLVMValueRef function, std::span<const Pointer> arguments);
+  // Defines an int32 function of pointers to memory that does not overlap. It returns 0 unless
+  // `body` returns earlier.
+  using FunctionBody = absl::FunctionRef<void(std::span<const Pointer> parameters)>;
+  LLVMValueRef Function(const std::string& name, int num_parameters, FunctionBody body);
+  // Defines such a function that is not exported, and calls it here.
+  Val Call(const std::string& name, std::span<const Pointer> arguments, FunctionBody body);
   void ReturnIf(Val condition, Val exit_code);
 
   Val Float(double number);

@@ -1,29 +1,31 @@
 #include "compile/emit/entry_point.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "compile/emit/kernel.h"
 #include "compile/optimize/constants.h"
+#include "graft/support/text.h"
 
 namespace graft::compile {
 namespace {
 
-void EmitKernel(const Kernel& kernel) {
-  if (kernel.step.is_map()) return EmitMap(kernel);
-  // clang-format off
-  switch (kernel.step.instruction->opcode) {
-    case Opcode::kReduce: return EmitReduce(kernel);
-    case Opcode::kPackedMatMul: return EmitMatMul(kernel);
-    case Opcode::kWinograd: return EmitWinograd(kernel);
-    case Opcode::kGather: return EmitGather(kernel);
-    case Opcode::kScatter: return EmitScatter(kernel);
-    case Opcode::kScan: return EmitScan(kernel);
-    case Opcode::kTopK: return EmitTopK(kernel);
-    default: std::abort();
-  }
-  // clang-format on
-}
+struct KernelKind {
+  Opcode opcode;
+  const char* name;  // Its dot keeps it apart from any name that C can spell.
+  void (*emit)(const Kernel&);
+  bool can_fail = false;
+};
+
+constexpr KernelKind kKernelKinds[] = {
+    {Opcode::kView, "map.", EmitMap},
+    {Opcode::kReduce, "reduce.", EmitReduce},
+    {Opcode::kPackedMatMul, "matmul.", EmitMatMul},
+    {Opcode::kWinograd, "winograd.", EmitWinograd},
+    {Opcode::kGather, "gather.", EmitGather, true},
+    {Opcode::kScatter, "scatter.", EmitScatter, true},
+    {Opcode::kScan, "scan.", EmitScan},
+    {Opcode::kTopK, "top_k.", EmitTopK},
+};
 
 class EntryEmitter {
  public:
@@ -49,9 +51,8 @@ class EntryEmitter {
         code_.While(condition, [&] { Emit(step.blocks[1]); });
       } else if (opcode == Opcode::kBranch) {
         EmitBranch(step);
-      } else if (const Val exit_code = CallKernel(step);
-                 opcode == Opcode::kGather || opcode == Opcode::kScatter) {
-        code_.ReturnIf(Convert(exit_code, DataType::kBool), exit_code);
+      } else {
+        CallKernel(step, *std::ranges::find(kKernelKinds, opcode, &KernelKind::opcode));
       }
     }
   }
@@ -82,7 +83,7 @@ class EntryEmitter {
   }
 
   // A kernel sees its buffers only as parameters, so layers of one shape have the same code.
-  Val CallKernel(const Step& step) {
+  void CallKernel(const Step& step, const KernelKind& kind) {
     std::vector<int> buffers;
     std::vector<Pointer> addresses;
     ForEachAccess(step, [&](const Access& access) {
@@ -91,9 +92,10 @@ class EntryEmitter {
       addresses.push_back(AddressOf(access.buffer));
     });
     const auto body = [&](std::span<const Pointer> pointers) {
-      EmitKernel({code_, step, buffers, pointers});
+      kind.emit({code_, step, buffers, pointers});
     };
-    return code_.Call(code_.Function("", static_cast<int>(buffers.size()), body), addresses);
+    const Val exit_code = code_.Call(Cat(kind.name, num_kernels_++), addresses, body);
+    if (kind.can_fail) code_.ReturnIf(Convert(exit_code, DataType::kBool), exit_code);
   }
 
   Code& code_;
@@ -102,6 +104,7 @@ class EntryEmitter {
   Pointer results_;
   Pointer scratch_;
   std::vector<Pointer> constants_;  // By buffer, once used.
+  int num_kernels_ = 0;
 };
 
 }  // namespace

@@ -11,9 +11,6 @@ constexpr DataType kI32 = DataType::kInt32;
 
 class KernelsTest : public testing::TestWithParam<Platform> {
  protected:
-  void SetUp() override {
-    if (!GetParam().IsAvailable()) GTEST_SKIP() << "no cross compiler or emulator";
-  }
   void Compare() { EXPECT_TRUE(t_.MatchesReference(GetParam())); }
 
   Value Relu(Value x) { return t_.Binary(Opcode::kMax, x, t_.Splat(kF32, 0)); }
@@ -237,7 +234,7 @@ TEST_P(KernelsTest, RandomPrograms) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, KernelsTest, testing::ValuesIn(Platforms()),
-                         [](const auto& test) { return std::string(test.param.name); });
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace graft::compile

@@ -1,23 +1,15 @@
 #include "compile/backend/trial.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "compile/emit/entry_point.h"
 #include "compile/emit/target.h"
+#include "compile/helpers/linked_code.h"
 #include "compile/optimize/passes.h"
-#include "graft/support/text.h"
 
 namespace graft::compile {
 namespace {
-
-bool Shell(const std::string& command) { return std::system(command.c_str()) == 0; }  // NOLINT
 
 ObjectCode ObjectFor(Program program, const Platform& platform) {
   if (platform.lanes == 0)
@@ -38,39 +30,17 @@ Tensor TensorOf(DataType dtype, const Sizes& sizes, const Array& elements) {
   return Tensor::OfIntegers(dtype, sizes, std::vector<int64_t>(elements.begin(), elements.end()));
 }
 
-// Links `object` with driver.c, and gives what that writes for `input`. Empty if anything fails.
-std::string Drive(const std::string& object, const std::string& input, const Platform& platform) {
-  const std::filesystem::path folder = Cat(testing::TempDir(), "graft_backend_", getpid());
-  std::filesystem::create_directories(folder);
-  std::ofstream(folder / "model.o", std::ios::binary) << object;
-  std::ofstream(folder / "input", std::ios::binary) << input;
-  std::ostringstream output;
-  if (Shell(Cat("cd '", folder.string(), "' && ", platform.linker, " '", GRAFT_TEST_DATA,
-                "/../compile/backend/driver.c' model.o -lm -o run && ", platform.emulator,
-                " ./run <input >output"))) {
-    output << std::ifstream(folder / "output", std::ios::binary).rdbuf();
-  }
-  std::filesystem::remove_all(folder);
-  return output.str();
-}
-
 }  // namespace
 
-bool Platform::IsAvailable() const {
-  return *emulator == '\0' ||
-         Shell(Cat("command -v ", linker, " >/dev/null && command -v ", emulator, " >/dev/null"));
-}
-
 std::vector<Platform> Platforms() {
-  return {{},
-          {.name = "Wide", .lanes = 16, .registers = 32},
+  return {
+      {},
+      {.name = "Avx512Shapes", .lanes = 16, .registers = 32},
+      {.name = "NeonShapes", .lanes = 4, .registers = 32},
 #ifdef __x86_64__
-          {.name = "Sse2", .target = {.cpu = "x86-64"}},
+      {.name = "Sse2", .target = {.cpu = "x86-64"}},
 #endif
-          {.name = "Aarch64",
-           .target = {.triple = "aarch64-linux-gnu"},
-           .linker = "aarch64-linux-gnu-gcc -static",
-           .emulator = "qemu-aarch64"}};
+  };
 }
 
 Array Trial::Random(const Sizes& sizes, DataType dtype) {
@@ -114,32 +84,20 @@ Values Trial::Repeat(Value count, Values state, absl::FunctionRef<Values(Value, 
 Program Trial::Build() { return std::move(*this).Finish(results_, updates_).value(); }
 
 Outcome Trial::Execute(Program program, const Platform& platform) const {
-  std::vector<Instruction> buffers;
-  for (const Values* values : {&program.main.results, &program.main.parameters}) {
-    for (const Value value : *values)
-      buffers.push_back({.dtype = value->dtype, .sizes = value->sizes});
+  std::vector<Tensor> arguments;
+  std::vector<Tensor> results;
+  for (const Value value : program.main.parameters) {
+    arguments.push_back(TensorOf(value->dtype, value->sizes, inputs_[value->index]));
+  }
+  for (const Value value : program.main.results) {
+    results.push_back(*Tensor::FromBytes(value->dtype, value->sizes, ""));
   }
   const ObjectCode object = ObjectFor(std::move(program), platform);
-  std::vector<int64_t> header = {object.scratch_bytes, std::ssize(results_), std::ssize(inputs_)};
-  for (const Instruction& buffer : buffers) header.push_back(buffer.bytes());
-  std::string input(reinterpret_cast<const char*>(header.data()), header.size() * sizeof(int64_t));
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    const Instruction& buffer = buffers[results_.size() + i];
-    input += TensorOf(buffer.dtype, buffer.sizes, inputs_[i]).bytes();
-  }
-
-  const std::string output = Drive(object.bytes, input, platform);
-  if (output.empty()) {
-    ADD_FAILURE() << "the compiled program did not link, or crashed";
-    return {.results = std::vector<Array>(buffers.size())};
-  }
-  Outcome outcome{static_cast<ExitCode>(output[0])};
-  size_t offset = 1;
-  for (const Instruction& buffer : buffers) {
-    const Tensor tensor =
-        *Tensor::FromBytes(buffer.dtype, buffer.sizes, output.substr(offset, buffer.bytes()));
-    offset += buffer.bytes();
-    Array& array = outcome.results.emplace_back(buffer.count());
+  const auto linked = test::LinkedCode::Link(object.bytes, "model", object.scratch_bytes).value();
+  Outcome outcome{static_cast<ExitCode>(linked.Call(arguments, results))};
+  results.insert(results.end(), arguments.begin(), arguments.end());
+  for (const Tensor& tensor : results) {
+    Array& array = outcome.results.emplace_back(tensor.num_elements());
     for (int64_t i = 0; i < std::ssize(array); ++i) array[i] = tensor.GetReal(i);
   }
   return outcome;
@@ -160,7 +118,7 @@ testing::AssertionResult Trial::MatchesReference(const Platform& platform) {
     for (const double element : want) {
       if (std::isfinite(element)) scale = std::max(scale, std::abs(element));
     }
-    for (size_t j = 0; j < std::min(want.size(), got.size()); ++j) {
+    for (size_t j = 0; j < want.size(); ++j) {
       if (got[j] == want[j] || std::abs(got[j] - want[j]) <= kTolerance * scale) continue;
       return testing::AssertionFailure()
              << "element " << j << " of result " << i << " is " << got[j] << ", not " << want[j];

@@ -1,9 +1,9 @@
-// Builds a program with its inputs, compiles it, and runs it in a process of its own.
+// Builds a program with its inputs, compiles it, and runs it.
 #pragma once
 
 #include <cstdint>
+#include <ostream>
 #include <random>
-#include <string>
 #include <vector>
 
 #include "compile/backend.h"
@@ -16,16 +16,13 @@ namespace graft::compile {
 struct Platform {
   const char* name = "Host";
   TargetOptions target;
-  const char* linker = GRAFT_TEST_CC;
-  const char* emulator = "";
   // Kernels shaped for another machine: LLVM splits vectors that are too wide for this one.
   int lanes = 0;
   int registers = 0;
-
-  bool IsAvailable() const;
 };
+inline void PrintTo(const Platform& platform, std::ostream* out) { *out << platform.name; }
 
-// The host; AVX-512's kernels on the host; the x86-64 baseline; and aarch64 under emulation.
+// The host, the kernels of AVX-512 and of NEON on the host, and the x86-64 baseline.
 std::vector<Platform> Platforms();
 
 class Trial : public Builder {
