@@ -23,6 +23,7 @@ namespace {
 constexpr int kNone = -1;
 constexpr size_t kOpsNamedInFold = 3;
 constexpr size_t kMaxLineLength = 48;
+constexpr size_t kMaxSizeLength = 20;
 
 struct Colours {
   std::string_view fill;
@@ -57,6 +58,17 @@ std::string Line(std::string_view text) {
     }
   }
   return line;
+}
+
+// A size whose formula is too long to read at a glance is drawn as unknown.
+std::string Brief(Shape shape) {
+  if (!shape.has_rank()) return ToString(shape);
+  std::vector<std::string> sizes;
+  for (const Dim dim : shape.dims()) {
+    sizes.push_back(ToString(dim));
+    if (sizes.back().size() > kMaxSizeLength) sizes.back() = "?";
+  }
+  return Cat("[", Join(sizes), "]");
 }
 
 // The first `depth` scopes of a name, or all of it.
@@ -182,7 +194,7 @@ class Picture {
     const bool shows_port = value.port > 0 && boxes_[box_of_[*value.node]].num_nodes == 1;
     std::string label = shows_port ? Cat(":", value.port) : "";
     if (options_.shapes != nullptr) {
-      Append(label, shows_port ? " " : "", Line(ToString(options_.shapes->shape(value))));
+      Append(label, shows_port ? " " : "", Line(Brief(options_.shapes->shape(value))));
     }
     return label;
   }

@@ -4,9 +4,11 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "graft/ir/purity.h"
 #include "graft/ir/traversal.h"
 
 namespace graft::encapsulation {
@@ -60,11 +62,11 @@ NodeMap<int> FindAudiences(const Graph& graph) {
   Refinement refinement(graph);
   refinement.AddEntryPoint(results);
 
-  const bool sinks_are_fetched = results.empty() && graph.function_name().empty();
+  const bool sinks_are_fetched = !HasKnownResults(graph);
   const int64_t budget = kBaseBudget + kBudgetPerNode * graph.id_limit();
   std::vector<const Node*> over_budget;
   for (const Node& node : graph.nodes()) {
-    if (!node.is_pinned() && !(sinks_are_fetched && IsSink(node))) continue;
+    if (!node.is_pinned() && !(sinks_are_fetched && IsUnused(node))) continue;
     if (const Node* root = &node; refinement.work() < budget) {
       refinement.AddEntryPoint({&root, 1});
     } else {

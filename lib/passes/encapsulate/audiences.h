@@ -10,13 +10,10 @@ inline constexpr int kNoAudience = 0;
 // A call runs all of its segment, so a segment may only hold nodes that always run together.
 //
 // An entry point is something that can be run on its own: the graph's results and control results
-// as a whole, each pinned node, and, in a top-level graph without results, each node that nothing
-// reads or waits for. Two nodes get one number only if the same entry points need them. Nodes that
-// none needs get kNoAudience, as do those needed by entry points beyond a linear budget of work.
+// as a whole, each pinned node, and, in a top-level graph with none of these, each node that
+// nothing reads or waits for. Two nodes get one number only if the same entry points need them.
+// Nodes that none needs get kNoAudience, as do those needed by entry points beyond a linear budget
+// of work.
 NodeMap<int> FindAudiences(const Graph& graph);
-
-inline bool IsSink(const Node& node) {
-  return !node.has_data_uses() && node.control_outputs().empty() && !node.is_control_result();
-}
 
 }  // namespace graft::encapsulation

@@ -11,8 +11,8 @@
 #include "graft/ir/builder.h"
 #include "graft/ir/calls.h"
 #include "graft/ir/colocation.h"
+#include "graft/ir/purity.h"
 #include "graft/support/status.h"
-#include "passes/encapsulate/audiences.h"
 
 namespace graft::encapsulation {
 namespace {
@@ -56,7 +56,7 @@ Plan PlanBoundary(const Segment& piece, const OutlineHooks& hooks) {
     if (!IsFreeConstant(*output.value.node)) plan.results.push_back(output);
   }
   for (const Node* node : piece.nodes()) {
-    if (!IsSink(*node)) continue;
+    if (!IsUnused(*node)) continue;
     plan.sinks.push_back(node);
     for (int port = 0; port < node->num_outputs(); ++port) {
       plan.results.push_back({node->output(port), node->output(port).dtype(), {}});
@@ -70,7 +70,7 @@ bool IsAwaited(const Node& node, const Segment& piece) {
   for (const ControlEdge& edge : node.control_outputs()) {
     if (!piece.contains(edge.consumer())) return true;
   }
-  return node.is_control_result() || (IsSink(node) && node.num_outputs() == 0);
+  return node.is_control_result() || (IsUnused(node) && node.num_outputs() == 0);
 }
 
 absl::Status FillBody(const Plan& plan, Graph& body) {
