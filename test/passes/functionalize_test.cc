@@ -281,6 +281,20 @@ TEST(Functionalize, InputsInsideAnArmStayAtTheTopLevel) {
   EXPECT_THAT(Print(module.main()), HasSubstr("out_if = If(p, m, fed)"));
 }
 
+TEST(Functionalize, TakesTheTypesOfUnknownOpsFromTheirReaders) {
+  Module module = WithInputs(R"(
+    before = Mystery(x)
+    s = Switch(before, p) {T=int32}
+    inside = Mystery(s:1, before)
+    typed = Identity(s:1, ^inside)
+    m = Merge(s, typed)
+    t = Switch(m, p)
+    later = Mystery(t:1, inside)
+    out = Merge(t, later))");
+  ASSERT_OK(FunctionalizeWholly(module));
+  EXPECT_EQ(module.main().Find("m_if")->input_type(1), DataType::kInt32);
+}
+
 TEST(Functionalize, RefIsReadByValueUnlessItIsWritten) {
   Module module = WithInputs(R"(
     read = VariableV2() {dtype=int32, shape=<>}

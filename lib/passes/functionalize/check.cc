@@ -182,15 +182,11 @@ class Checker {
   }
 
   // A loop's test is what runs in its frame but outside its body.
-  bool CannotRepeat(const Node& node) const {
-    return nesting_.HasEffects(node) && node.op() != Op::kReadVariableOp;
-  }
-
   void FindTestsWithEffects() {
     test_has_effects_.resize(contexts_.size());
     std::vector<bool> has_effects(contexts_.size());
     for (const Node& node : graph_.nodes()) {
-      if (nesting_.is_live(node) && CannotRepeat(node)) {
+      if (nesting_.is_live(node) && nesting_.CannotRepeat(node)) {
         has_effects[nesting_.of(node)] = test_has_effects_[nesting_.of(node)] = true;
       }
     }
@@ -221,7 +217,7 @@ class Checker {
       pending.pop_back();
       if (nesting_.of(node) != frame || IsEnter(node.op()) || IsLoopVariable(node)) continue;
       if (!repeatable_.insert(node)) continue;
-      if (CannotRepeat(node) || IsMerge(node.op()) || IsExit(node.op())) {
+      if (nesting_.CannotRepeat(node) || IsMerge(node.op()) || IsExit(node.op())) {
         return Unimplemented(node, ": it runs with the test of ", Describe(frame),
                              ", which has side effects, and the loop's body reads its value");
       }

@@ -93,9 +93,8 @@ class PieceConverter {
     const bool reads_ref = std::ranges::any_of(
         node.input_edges(), [](const Edge& edge) { return edge.source().is_ref(); });
     if (reads_ref || nesting_.HasEffects(node) || node.is_control_result()) return false;
-    const bool is_pivot = node.op() == Op::kIdentity && IsSwitch(node.input(0).node->op()) &&
-                          node.control_inputs().empty();
-    const bool is_free = is_pivot || (node.op() == Op::kConst && node.control_inputs().has_one());
+    const bool is_free = nesting_.IsPivot(node, construct_) ||
+                         (node.op() == Op::kConst && node.control_inputs().has_one());
     return is_free || conversion_.num_copies[node] < kMaxRecomputations;
   }
 
@@ -204,10 +203,11 @@ class PieceConverter {
 
   // `value`, switched into the arm of `node`.
   absl::StatusOr<Output> IntoArmOf(const Node& node, Output value) {
-    const std::string name = Cat(node.name(), "/Switch");
-    const Output added = is_case() ? builder_.Add(name, Op::kInternalSwitchN, {value, predicate_},
-                                                  {{"num_outs", std::ssize(branches_)}})
-                                   : builder_.Add(name, Op::kSwitch, {value, predicate_});
+    AttrList attrs = {{"T", value.dtype()}};
+    if (is_case()) attrs.Set("num_outs", static_cast<int64_t>(branches_.size()));
+    const Output added =
+        builder_.Add(Cat(node.name(), "/Switch"), is_case() ? Op::kInternalSwitchN : Op::kSwitch,
+                     {value, predicate_}, std::move(attrs));
     GRAFT_RETURN_IF_ERROR(builder_.status());
     return nesting_.PlaceSwitch(*added.node, construct_).output(nesting_.of(node) - construct_);
   }

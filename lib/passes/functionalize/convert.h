@@ -1,4 +1,4 @@
-// Carrying out the steps of a schedule. Each leaves a v1 graph that computes the same as before.
+// Carrying out the steps of a schedule, in place.
 #pragma once
 
 #include "absl/status/statusor.h"

@@ -89,10 +89,8 @@ class LoopConverter {
   Region TestRegion() const {
     Region test{.role = "cond", .results = {{loop_cond_.output()}}};
     for (const Node* node : members_) {
-      const bool must_run = nesting_.HasEffects(*node) && node->op() != Op::kReadVariableOp;
-      if (nesting_.of(*node) == frame_ && (must_run || node->is_control_result())) {
-        test.nodes.push_back(node);
-      }
+      const bool must_run = nesting_.CannotRepeat(*node) || node->is_control_result();
+      if (must_run && nesting_.of(*node) == frame_) test.nodes.push_back(node);
     }
     AddProducersFromTest(test, /*follow_control_edges=*/true);
     return test;

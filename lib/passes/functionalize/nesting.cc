@@ -68,8 +68,7 @@ const Node& Nesting::PlaceSwitch(const Node& node, Construct conditional) {
 }
 
 bool Nesting::HasEffects(const Node& node) const {
-  const bool only_forwards = IsV1ControlFlow(node.op()) || node.op() == Op::kRefIdentity;
-  return !only_forwards && HasState(node) && !pure_.contains(node);
+  return !OnlyForwards(node) && HasState(node) && !pure_.contains(node);
 }
 
 Construct Nesting::JoinedBy(const Node& node) const {

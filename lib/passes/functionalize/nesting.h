@@ -29,6 +29,10 @@ class Nesting {
   bool is_live(const Node& node) const { return live_.contains(node); }
   // HasState(), but false for an If or While of this pass whose functions have no effects.
   bool HasEffects(const Node& node) const;
+  // Whether it matters how often a node of a loop's test runs.
+  bool CannotRepeat(const Node& node) const {
+    return HasEffects(node) && node.op() != Op::kReadVariableOp;
+  }
   void MarkPure(const Node& node) { pure_.insert(node); }
 
   Construct ConstructOf(ContextId id) const { return constructs_[id]; }
@@ -43,6 +47,11 @@ class Nesting {
   Construct JoinedBy(const Node& node) const;
   // Whether `node` only lets a value into `construct`: a Switch of it, or an invariant Enter.
   bool IsEntrance(const Node& node, Construct construct) const;
+  // Whether waiting for `node` does no more than tie the waiter to `construct`.
+  bool IsPivot(const Node& node, Construct construct) const {
+    return node.op() == Op::kIdentity && node.control_inputs().empty() &&
+           IsEntrance(*node.input(0).node, construct);
+  }
 
  private:
   void FindConstructs();
@@ -67,6 +76,9 @@ const Node& NextIterationOf(const Node& variable);
 
 inline bool IsInvariantEnter(const Node& node) {
   return IsEnter(node.op()) && node.attr("is_constant").boolean();
+}
+inline bool OnlyForwards(const Node& node) {
+  return IsV1ControlFlow(node.op()) || node.op() == Op::kRefIdentity;
 }
 // Fed from outside the graph, so it cannot move into a function.
 inline bool IsGraphInput(const Node& node) {

@@ -82,7 +82,7 @@ class Outliner::FunctionBuilder {
                              ? body_->AddNode(result.literal->name(), *result.literal).output()
                              : CopyOf(result.value);
     const DataType type =
-        value.dtype() != DataType::kUnknown ? value.dtype() : KnownType(result.value);
+        KnownType(result.value && value.dtype() == DataType::kUnknown ? result.value : value);
     GRAFT_ASSIGN_OR_RETURN(const Node* node,
                            AddBoundary(Cat("result_", index), Op::kRetval, type, index));
     body_->SetInput(*node, 0, value);
@@ -115,12 +115,6 @@ Outliner::Outliner(Graph& graph, Nesting& nesting, Construct construct, std::str
 
 bool Outliner::IsInside(const Node& node) const {
   return nesting_.ConstructOf(nesting_.of(node)) == construct_;
-}
-
-// Waiting for such a node only ties the waiter to the construct, as being in its function now does.
-bool Outliner::IsPivot(const Node& node) const {
-  return node.op() == Op::kIdentity && node.control_inputs().empty() &&
-         nesting_.IsEntrance(*node.input(0).node, construct_);
 }
 
 Output Outliner::SkipEntrances(Output value) const {

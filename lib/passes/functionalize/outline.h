@@ -61,7 +61,8 @@ class Outliner {
   class FunctionBuilder;
 
   bool IsInside(const Node& node) const;
-  bool IsPivot(const Node& node) const;
+  // Control edges from these are left out: being in the function has the same effect.
+  bool IsPivot(const Node& node) const { return nesting_.IsPivot(node, construct_); }
   void CaptureValue(Output value);
 
   Graph& graph_;

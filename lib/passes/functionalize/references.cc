@@ -16,10 +16,6 @@ struct Origin {
   bool is_carried = false;         // By a v1 op, so that it will be a value afterwards.
 };
 
-bool OnlyForwards(const Node& node) {
-  return IsV1ControlFlow(node.op()) || node.op() == Op::kRefIdentity;
-}
-
 bool NeedsRef(const Edge& edge) {
   return IsRef(edge.consumer().operation().input_types()[edge.index()]);
 }
