@@ -64,7 +64,7 @@ std::shared_ptr<const Pass> InlinePass(InlineOptions options) {
 
 std::shared_ptr<const Pass> RearrangeArgumentsPass(RearrangeOptions options) {
   return MakePass("rearrange-args",
-                  "Inlines stateful calls; puts resources last in If, Case and While",
+                  "Inlines stateful calls; puts resources last in branches and loops",
                   [options](Module& module, Analyses&) {
                     return RearrangeFunctionArguments(module, options).status();
                   });

@@ -40,6 +40,8 @@ void AddPipelineFlags(CLI::App& command, PipelineFlags& flags) {
   command.add_option("--passes", flags.passes, "The passes to run, in order")->type_name("A,B");
   command.add_flag("--variable-args", flags.variable_args,
                    "init-graph: the config's variables become arguments");
+  command.add_flag("--rearrange-case", flags.rearrange_case,
+                   "rearrange-args: move the operands of Case too");
   command.add_flag("--xla-form", flags.xla_form, "rearrange-args: functions return no resources");
   command.add_flag("--verify-each", flags.verify_each, "Verify the module around each pass");
   command.add_flag("--dump", flags.dump, "Print the module to standard error after each change");

@@ -28,6 +28,7 @@ struct PipelineFlags {
   SegmentFlags segment;
   bool variable_args = false;
   bool xla_form = false;
+  bool rearrange_case = false;
   bool verify_each = false;
   bool dump = false;
 };

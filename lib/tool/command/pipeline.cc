@@ -93,7 +93,8 @@ absl::StatusOr<PipelineRun> RunPipeline(const PipelineFlags& flags,
   const BuiltinPassOptions options = {
       .config = std::move(config),
       .state = StateOf(run.model),
-      .rearrange = {.xla_form = flags.xla_form},
+      .rearrange = {.xla_form = flags.xla_form,
+                    .skip_case = !flags.rearrange_case && !flags.xla_form},
       .shapes = {.shape_functions = extensions.shape_functions},
       .segment = SegmentOptionsFor(flags.segment),
       .notify = [&run](std::string_view note) { run.notes.emplace_back(note); }};
