@@ -42,7 +42,10 @@ ModelState GuessState(const Graph& graph) {
 void Run(std::string_view input, std::string_view pipeline) {
   absl::StatusOr<Module> module = ParseGraphDef(input);
   if (!module.ok()) return;
-  const bool was_valid = Verify(*module).ok();
+  // Verify() cannot tell when an unknown op's output is read as two different types.
+  const auto is_unknown = [](const Node& node) { return node.op() == Op::kUnknown; };
+  const bool was_valid =
+      Verify(*module).ok() && std::ranges::none_of(module->main().nodes(), is_unknown);
   const PassRegistry registry =
       BuiltinPasses({.config = GuessConfig(module->main()), .state = GuessState(module->main())});
   const absl::StatusOr<PassManager> passes = registry.Pipeline(pipeline);

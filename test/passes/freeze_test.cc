@@ -46,7 +46,7 @@ TEST(Freeze, TurnsEachReaderIntoItsCounterpartAndDropsTraining) {
     shape = VariableShape(a)
     ready = VarIsInitializedOp(a)
     hint = DisableCopyOnRead(a)
-    y = IdentityN(read, rows, cells, shape, ready, ^hint)
+    y = IdentityN(read, rows, cells, shape, ready, ^hint, ^rows)
     train = AssignAddVariableOp(a, read))");
   ASSERT_OK_AND_ASSIGN(const FreezeResult result, FreezeY(module));
   EXPECT_TRUE(test::Matches(module, R"(
@@ -60,7 +60,7 @@ TEST(Freeze, TurnsEachReaderIntoItsCounterpartAndDropsTraining) {
     shape = Shape(a)
     ready = Const() {value=bool<>[true]}
     hint = NoOp()
-    y = IdentityN(read, rows, cells, shape, ready, ^hint))"));
+    y = IdentityN(read, rows, cells, shape, ready, ^rows))"));
   EXPECT_EQ(result.num_frozen, 1);
   EXPECT_EQ(result.num_bytes, 4);
   EXPECT_EQ(result.init_op, "");

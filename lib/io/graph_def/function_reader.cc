@@ -16,7 +16,7 @@ namespace {
 class MentionScanner {
  public:
   absl::StatusOr<std::vector<std::string>> Scan(std::string_view function) && {
-    pending_.push_back({Message::kFunction, function});
+    pending_.emplace_back(Message::kFunction, function);
     while (!pending_.empty()) {
       const auto [message, encoding] = pending_.back();
       pending_.pop_back();
@@ -51,7 +51,7 @@ class MentionScanner {
     for (const Step& step : kSteps) {
       if (step.from != message || BytesTag(step.field) != tag) continue;
       if (step.to != Message::kName) {
-        pending_.push_back({step.to, bytes});
+        pending_.emplace_back(step.to, bytes);
       } else if (seen_.insert(bytes).second) {
         names_.emplace_back(bytes);
       }

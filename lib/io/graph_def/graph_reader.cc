@@ -24,9 +24,10 @@ class Wake {
 
   void Reach(std::string_view field) {
     constexpr ptrdiff_t kMaxLength = 16 << 20;
-    if (field.data() - start_ < kMaxLength) return;
-    file_.Release({start_, field.data()});
-    start_ = field.data();
+    const ptrdiff_t length = field.data() - start_;
+    if (length < kMaxLength) return;
+    file_.Release(std::string_view(start_, length));
+    start_ += length;
   }
 
  private:

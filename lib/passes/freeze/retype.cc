@@ -128,7 +128,7 @@ class Retyper {
     const auto become = [&](Op op, AttrList attrs) {
       return Become(graph(), node, op, WithHintsOf(node, std::move(attrs)));
     };
-    if (node.control_inputs().empty()) graph().RemoveControlResult(node);  // It has no effect now.
+    StopWaitingFor(node);
     switch (node.op()) {
       case Op::kReadVariableOp:
         return become(Op::kIdentity, {{"T", node.attr("dtype")}});
@@ -148,6 +148,18 @@ class Retyper {
         KeepBeside(node, node, dtype);
         return become(Op::kConst, {{"dtype", DataType::kBool}, {"value", Tensor::Scalar(true)}});
     }
+  }
+
+  // TensorFlow makes a function wait for each of its reads. Such edges would keep every weight in
+  // the graph, even once it is folded into another. They go unless they order something else too.
+  void StopWaitingFor(const Node& reader) {
+    const Node& source = *reader.input(0).node;
+    if (reader.num_inputs() > 1 || !reader.control_inputs().empty() || source.num_inputs() > 0 ||
+        !source.control_inputs().empty()) {
+      return;
+    }
+    graph().RemoveControlResult(reader);
+    for (const ControlEdge& edge : reader.control_outputs()) graph().RemoveControlEdge(edge);
   }
 
   absl::Status VisitGather(const Node& node) {
