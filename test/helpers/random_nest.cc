@@ -180,6 +180,7 @@ class NestMaker {
     const Output more =
         Add(scope, Op::kLoopCond, {Add(scope, Op::kLess, {merges[0]->output(), limit})});
     std::vector<const Node*> switches;
+    switches.reserve(merges.size());
     for (const Node* merge : merges) {
       switches.push_back(Add(scope, Op::kSwitch, {merge->output(), more}).node);
     }

@@ -209,7 +209,8 @@ class PieceConverter {
         builder_.Add(Cat(node.name(), "/Switch"), is_case() ? Op::kInternalSwitchN : Op::kSwitch,
                      {value, predicate_}, std::move(attrs));
     GRAFT_RETURN_IF_ERROR(builder_.status());
-    return nesting_.PlaceSwitch(*added.node, construct_).output(nesting_.of(node) - construct_);
+    nesting_.PlaceSwitch(*added.node, construct_);
+    return added.node->output(nesting_.of(node) - construct_);
   }
 
   absl::Status RedirectConsumers(const Node& node) {

@@ -9,8 +9,8 @@ namespace graft::functionalize {
 
 absl::Status Forward(Graph& graph, const Node& node, Operands values) {
   const bool is_single = values.size() == 1;
-  std::vector<DataType> types;
-  for (int port = 0; port < std::ssize(values); ++port) types.push_back(node.output(port).dtype());
+  std::vector<DataType> types(values.size());
+  for (int port = 0; port < std::ssize(values); ++port) types[port] = node.output(port).dtype();
   AttrList attrs = {{"T", is_single ? AttrValue(types[0]) : AttrValue(std::move(types))}};
   const std::span<const ShapeSpec> shapes = node.attr("_output_shapes").shapes();
   if (shapes.size() >= values.size()) {

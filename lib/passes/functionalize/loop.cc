@@ -77,8 +77,9 @@ class LoopConverter {
     for (const Region::Result& result : region.results) {
       add(*outliner_.SkipEntrances(result.value).node);
     }
-    for (size_t i = 0; i < region.nodes.size(); ++i) {
-      const Node& node = *region.nodes[i];
+    size_t num_visited = 0;
+    while (num_visited < region.nodes.size()) {
+      const Node& node = *region.nodes[num_visited++];
       for (const Edge& edge : node.input_edges()) add(*outliner_.SkipEntrances(edge.source()).node);
       if (!follow_control_edges) continue;
       for (const ControlEdge& edge : node.control_inputs()) add(edge.producer());

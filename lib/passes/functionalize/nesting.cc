@@ -56,15 +56,14 @@ ContextId Nesting::of(Output value) const {
   return conditional != kRootContext ? conditional + value.port : contexts_.of(value);
 }
 
-const Node& Nesting::Place(const Node& node, ContextId id) {
+void Nesting::Place(const Node& node, ContextId id) {
   of_node_[node] = id;
   if (id != kRootContext) members_[id].push_back(&node);
-  return node;
 }
 
-const Node& Nesting::PlaceSwitch(const Node& node, Construct conditional) {
+void Nesting::PlaceSwitch(const Node& node, Construct conditional) {
   added_switches_[node] = conditional;
-  return Place(node, contexts_[conditional].parent);
+  Place(node, contexts_[conditional].parent);
 }
 
 bool Nesting::HasEffects(const Node& node) const {

@@ -22,8 +22,8 @@ class Nesting {
   // Includes nodes that have since been erased.
   std::span<const Node* const> members(ContextId id) const { return members_[id]; }
   // For nodes that the pass adds.
-  const Node& Place(const Node& node, ContextId id);
-  const Node& PlaceSwitch(const Node& node, Construct conditional);
+  void Place(const Node& node, ContextId id);
+  void PlaceSwitch(const Node& node, Construct conditional);
 
   // Whether anything that outlives the pass depends on a node of the original graph.
   bool is_live(const Node& node) const { return live_.contains(node); }

@@ -97,7 +97,8 @@ absl::Status ApplyRefPlan(const RefPlan& plan, Graph& graph, Nesting& nesting) {
       GRAFT_RETURN_IF_ERROR(builder.status());
       nesting.Place(*before, nesting.of(use->source()));
     }
-    graph.AddControlEdge(*before, nesting.Place(again, nesting.of(user)));
+    nesting.Place(again, nesting.of(user));
+    graph.AddControlEdge(*before, again);
     graph.SetInput(user, use->index(), again.output());
   }
   for (const Node* node : plan.plain_identities) {

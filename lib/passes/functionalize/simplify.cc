@@ -42,7 +42,8 @@ class Simplifier {
   absl::StatusOr<const Node*> AddStandIn(const Node& node, Op op, Operands inputs) {
     const Node* stand_in = builder_.Add(Cat(node.name(), "/reached"), op, inputs).node;
     GRAFT_RETURN_IF_ERROR(builder_.status());
-    graph_.CopyControlInputs(node, nesting_.Place(*stand_in, nesting_.of(node)));
+    nesting_.Place(*stand_in, nesting_.of(node));
+    graph_.CopyControlInputs(node, *stand_in);
     graph_.MoveControlOutputs(node, *stand_in);
     return stand_ins_[node] = stand_in;
   }
