@@ -79,7 +79,9 @@ Dims GatherShape(ShapeContext& c, const Dims& params, const Dims& indices, Dim a
                  ", but there can be at most ", most, " batch axes")) {
     return {};
   }
-  const Dims batch = c.Unify(params.UpTo(num_batch), indices.UpTo(num_batch));
+  Dims batch = params.UpTo(num_batch);
+  // The kernel for variables does not compare the batches.
+  if (c.node().op() != Op::kResourceGather) batch = c.Unify(batch, indices.UpTo(num_batch));
   const Dims picks = indices.From(num_batch);
   if (!axis.is_constant()) {
     const int num_others = params.rank() - batch.rank() - 1;

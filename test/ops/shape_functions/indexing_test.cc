@@ -11,6 +11,9 @@ TEST(GatherScatterShapes, Gathers) {
       {"GatherV2(<5, 2, 7>, int32<5, 4>, int32<>) {batch_dims=-1}", "[5, ?, ?]"},
       {"GatherV2(<v>, int32<b, s>, int32<>)", "[b, s]"},
       {"GatherV2(<5, 2>, int32<5, 4>, int32<>[0]) {batch_dims=1}", "error: batch_dims"},
+      {"ResourceGather(VarHandleOp() {dtype=float, shape=<5, 9>}, int32<1, 4>) {dtype=float, "
+       "batch_dims=1}",
+       "[5, 4]"},
       {"GatherNd(<5, 6, d>, int32<n, 2>)", "[n, d]"},
       {"GatherNd(<5>, int32<n, 2>)", "error: 2 coordinates"},
   });
