@@ -167,7 +167,7 @@ class Picture {
       if (const std::string label = Label(edge.source()); !label.empty()) {
         Append(style, "label=\" ", label, "\"");
       }
-      AddArrow(edge.producer(), node, std::move(style));
+      AddArrow(edge.producer(), node, style);
     }
     for (const ControlEdge& edge : node.control_inputs()) {
       if (NeedsArrow(edge.producer(), node)) AddArrow(edge.producer(), node, "style=dashed");
@@ -184,7 +184,7 @@ class Picture {
     return false;
   }
 
-  void AddArrow(const Node& producer, const Node& consumer, std::string style) {
+  void AddArrow(const Node& producer, const Node& consumer, std::string_view style) {
     const std::string arrow = Cat("  n", box_of_[producer], " -> n", box_of_[consumer],
                                   style.empty() ? "" : Cat(" [", style, "]"), ";\n");
     if (drawn_.insert(arrow).second) arrows_ += arrow;

@@ -47,7 +47,7 @@ absl::Status EncapsulateGraph(Graph& graph, const EncapsulateOptions& options,
     backend.shapes = options.infer_shapes ? &shapes : nullptr;
 
   GRAFT_ASSIGN_OR_RETURN(const Segmentation pieces, FindPieces(graph, mobility, backends));
-  const auto itself = [](const Segment& piece) -> const Segment& { return piece; };
+  const auto itself = [&](const Segment& piece) -> const Segment& { return pieces[piece.index()]; };
   const auto is_supported = [&](const Node& constant, const Segment& segment) {
     const SegmentOptions& backend = backends[segment.backend()];
     return backend.is_candidate(constant).ok() &&

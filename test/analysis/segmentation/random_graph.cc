@@ -105,6 +105,7 @@ class Generator {
     }
     Grow(arm, Below(7), depth + 1);
     std::vector<Value> results;
+    results.reserve(switches.size());
     for (size_t i = 0; i < switches.size(); ++i) results.push_back(PickLike(arm, arm.values[i]));
     return results;
   }
@@ -132,6 +133,7 @@ class Generator {
     }
     const Output go = Add(frame, 0, Op::kLoopCond, {AddPredicate(frame)}).output;
     std::vector<Value> switches;
+    switches.reserve(frame.values.size());
     for (const Value& merge : frame.values) {
       switches.push_back(Add(frame, merge.batch, Op::kSwitch, {merge.output, go}));
     }
