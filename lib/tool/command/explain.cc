@@ -40,13 +40,14 @@ absl::Status ExplainConst(const ExplainFlags& flags, const ToolExtensions& exten
                          run.analyses.Get<ConstAnalysis>(run.graph()));
   GRAFT_ASSIGN_OR_RETURN(const Node* node, FindNode(run.graph(), flags.name));
   if (constants->contains(*node)) {
-    std::cout << Cat("'", flags.name, "' must be a compile-time constant:\n",
-                     constants->Why(*node));
+    std::cout << Cat("'", flags.name, "' must be a compile-time constant:\n", constants->Why(*node),
+                     '\n');
   } else {
     std::cout << Cat("'", flags.name, "' need not be a compile-time constant\n");
   }
   for (const LoopVaryingDemand& demand : constants->loop_varying_demands()) {
-    if (demand.loop == node) std::cout << Cat(demand, ":\n", constants->Why(*demand.argument));
+    if (demand.loop == node)
+      std::cout << Cat(demand, ":\n", constants->Why(*demand.argument), '\n');
   }
   return absl::OkStatus();
 }
