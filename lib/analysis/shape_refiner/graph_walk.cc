@@ -14,8 +14,8 @@ namespace {
 
 // Goes through one graph, and can stop at a node that waits for a summary and resume there.
 //
-// Most graphs have their nodes in order and no v1 control flow, so nodes are taken by id until one
-// shows otherwise, and only then is the rest scheduled.
+// Nodes are taken by id, each after the producers that it still lacks. Only on meeting v1 control
+// flow, or a cycle, is the rest of the graph scheduled.
 class GraphWalk {
  public:
   // `summary` is set for a function body.
@@ -24,25 +24,17 @@ class GraphWalk {
         graph_(table.graph()),
         table_(table),
         refiner_(analysis, table, certainty),
-        summary_(summary) {}
+        summary_(summary),
+        stages_(graph_.id_limit()) {}
 
   Progress Resume() {
-    for (; flow_ == nullptr && next_id_ < graph_.id_limit(); ++next_id_) {
-      const Node* node = graph_.node(next_id_);
-      if (node == nullptr) continue;
-      if (NeedsSchedule(*node)) {
-        if (!Schedule()) return Progress::kFailed;
-        break;
-      }
-      if (const Progress progress = Infer(*node); progress != Progress::kDone) return progress;
+    Progress progress = flow_ == nullptr ? WalkById() : Progress::kDone;
+    while (progress == Progress::kDone && next_step_ < steps_.size()) {
+      progress = Take(steps_[next_step_]);
+      if (progress == Progress::kDone) ++next_step_;
     }
-    for (; next_step_ < steps_.size(); ++next_step_) {
-      if (const Progress progress = Take(steps_[next_step_]); progress != Progress::kDone) {
-        return progress;
-      }
-    }
-    Finish();
-    return Progress::kDone;
+    if (progress == Progress::kDone) Finish();
+    return progress;
   }
 
   const absl::Status& status() const { return status_; }
@@ -52,19 +44,48 @@ class GraphWalk {
   }
 
  private:
-  bool NeedsSchedule(const Node& node) const {
-    bool is_early = false;
-    ForEachProducer(node, [&](const Node& producer) { is_early |= producer.id() >= node.id(); });
-    return is_early || IsV1ControlFlow(node.op());
+  enum class Stage : uint8_t { kUnseen, kLacksProducers, kDone };
+
+  Progress WalkById() {
+    while (!pending_.empty() || next_id_ < graph_.id_limit()) {
+      const Node* node = pending_.empty() ? graph_.node(next_id_++) : pending_.back();
+      if (!pending_.empty()) pending_.pop_back();
+      if (node == nullptr || stages_[node->id()] == Stage::kDone) continue;
+      if (IsV1ControlFlow(node->op())) return Schedule();
+      if (stages_[node->id()] == Stage::kUnseen) {
+        if (!PutOffUntilProducers(*node)) return Schedule();
+        if (stages_[node->id()] == Stage::kLacksProducers) continue;
+      }
+      if (const Progress progress = Infer(*node); progress != Progress::kDone) {
+        pending_.push_back(node);
+        return progress;
+      }
+      stages_[node->id()] = Stage::kDone;
+    }
+    return Progress::kDone;
   }
 
-  bool Schedule() {
+  // Returns false if the node is on a cycle.
+  bool PutOffUntilProducers(const Node& node) {
+    bool is_acyclic = true;
+    ForEachProducer(node, [&](const Node& producer) {
+      if (stages_[producer.id()] == Stage::kDone) return;
+      if (std::exchange(stages_[node.id()], Stage::kLacksProducers) == Stage::kUnseen) {
+        pending_.push_back(&node);
+      }
+      is_acyclic &= stages_[producer.id()] == Stage::kUnseen;
+      pending_.push_back(&producer);
+    });
+    return is_acyclic;
+  }
+
+  Progress Schedule() {
     flow_ = std::make_unique<V1Flow>(graph_, table_, pool_);
     refiner_.set_contexts(&flow_->contexts());
     absl::StatusOr<std::vector<ScheduleStep>> steps = ScheduleFrames(graph_, flow_->contexts());
     status_ = steps.status();
     if (steps.ok()) steps_ = *std::move(steps);
-    return status_.ok();
+    return steps.ok() ? Progress::kDone : Progress::kFailed;
   }
 
   Progress Take(const ScheduleStep& step) {
@@ -82,7 +103,7 @@ class GraphWalk {
         flow_->SeparateArms(std::span(steps_).subspan(loop_start_, next_step_ - loop_start_));
         outermost_frame_ = kRootContext;
       }
-    } else if (step.node->id() >= next_id_) {
+    } else if (stages_[step.node->id()] != Stage::kDone) {
       return InferScheduled(*step.node, step.frame);
     }
     return Progress::kDone;
@@ -154,6 +175,8 @@ class GraphWalk {
   absl::InlinedVector<const Node*, 2> results_;
   absl::Status status_;
   NodeId next_id_ = 0;
+  std::vector<Stage> stages_;  // By id, of the nodes that are taken before any scheduling.
+  absl::InlinedVector<const Node*, 2> pending_;
 
   std::unique_ptr<V1Flow> flow_;
   std::vector<ScheduleStep> steps_;

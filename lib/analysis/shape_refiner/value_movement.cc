@@ -7,7 +7,6 @@
 
 #include "analysis/shape_refiner/values.h"
 #include "graft/ops/evaluator.h"
-#include "ops/geometry/strided_slice.h"
 #include "ops/shape_functions/context/node_inference.h"
 
 namespace graft::internal {
@@ -69,20 +68,6 @@ bool KeepsOrder(ShapeContext& c) {
   }
 }
 
-void SliceVector(ShapeContext& c, const Dims& elements) {
-  const std::optional<Sizes> begin = c.InputInts(1);
-  const std::optional<Sizes> end = c.InputInts(2);
-  const std::optional<Sizes> strides = c.InputInts(3);
-  if (!begin || !end || !strides) return;
-  const absl::StatusOr<geometry::StaticSlice> slice = geometry::ResolveStridedSlice(
-      c.node().operation(), Sizes{elements.rank()}, *begin, *end, *strides);
-  if (!slice.ok()) return;
-  const geometry::SliceRange range = slice->ranges[0];
-  Dims taken = Dims::Scalar();
-  for (int64_t i = 0; i < range.count; ++i) taken.Append(elements[range.start + (i * range.step)]);
-  c.SetOutputValues(0, taken);
-}
-
 // Positions count from 1, which leaves 0 for what an op pads with.
 void MoveByEvaluator(ShapeContext& c, PortRange moved, const Dims& elements) {
   constexpr EvaluationLimits kTiny = {.max_bytes = 1 << 14, .max_steps = 1 << 14};
@@ -131,8 +116,6 @@ bool MoveValues(ShapeContext& c) {
     for (int port = 0; port < node.num_outputs(); ++port) {
       c.SetOutputValues(port, elements.Slice(port * each, (port + 1) * each));
     }
-  } else if (node.op() == Op::kStridedSlice && c.Input(0).rank() == 1) {
-    SliceVector(c, elements);
   } else if (IsIndexType(node.output().dtype())) {
     MoveByEvaluator(c, moved, elements);
   }

@@ -24,6 +24,22 @@ Dim MissingSize(ShapeContext& c, const Dims& input, const Dims& others) {
   return FloorDiv(nonzero_product(input), nonzero_product(others));
 }
 
+// `output`, which must have as many elements as `input`. That may fix its one unknown size.
+Dims WithAllElements(ShapeContext& c, const Dims& input, Dims output) {
+  const Dim before = Product(input);
+  const Dim after = Product(output);
+  if (before == after || !c.Require(!ProvablyDifferent(before, after), "cannot reshape ", before,
+                                    " elements to ", output)) {
+    return output;
+  }
+  c.Unify(before, after);
+  for (int axis = 0; before.is_constant() && axis < output.rank(); ++axis) {
+    const Dim others = Product(output.Without(axis));
+    if (others.value_or(0) > 0) output.Set(axis, c.DivideExactly(before, others));
+  }
+  return output;
+}
+
 // The rank of the first of these inputs that has one, or -1.
 int CommonRank(ShapeContext& c, int first, int count) {
   for (int i = first; i < first + count; ++i) {
@@ -239,15 +255,9 @@ Dims ReshapeShape(ShapeContext& c, const Dims& input, const Dims& target) {
       ++num_open;
     }
   }
-  if (num_open == 0) {
-    const Dim before = Product(input);
-    const Dim after = Product(output);
-    if (before != after && c.Require(!ProvablyDifferent(before, after), "cannot reshape ", before,
-                                     " elements to ", output)) {
-      c.Unify(before, after);
-    }
-  } else if (const Dims others = output.Without(open);
-             num_missing == 1 || (num_open == 1 && ProvablyAtLeast(Product(others), 1))) {
+  if (num_open == 0) return WithAllElements(c, input, output);
+  const Dims others = output.Without(open);
+  if (num_missing == 1 || (num_open == 1 && ProvablyAtLeast(Product(others), 1))) {
     output.Set(open, MissingSize(c, input, others));
   }
   return output;

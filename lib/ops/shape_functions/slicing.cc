@@ -1,6 +1,7 @@
 // Ops that take parts of a tensor.
 #include <algorithm>
 
+#include "graft/ir/limits.h"
 #include "ops/geometry/strided_slice.h"
 #include "ops/shape_functions/common.h"
 #include "ops/shape_functions/families.h"
@@ -16,15 +17,17 @@ Dim BoundPosition(Dim bound, Dim size) {
   return ProvablyLess(bound, 0) ? bound + size : Dim();
 }
 
-// How many elements a subscript takes from an axis.
+// How many elements a subscript takes from an axis. If all is constant, `taken` says which.
 Dim SubscriptCount(ShapeContext& c, const Subscript& subscript, Dim size, Dim begin, Dim end,
-                   Dim stride) {
+                   Dim stride, geometry::SliceRange& taken) {
   if (!subscript.has_begin) begin = 0;
   if (!subscript.has_end) end = 0;
   if (size.is_constant() && begin.is_constant() && end.is_constant() && stride.is_constant()) {
     const auto range = geometry::ResolveSubscript(subscript, size.value(), begin.value(),
                                                   end.value(), stride.value());
-    return RequireOk(c, range.status()) ? range->count : Dim();
+    if (!RequireOk(c, range.status())) return {};
+    taken = *range;
+    return range->count;
   }
   if (subscript.kind == Subscript::Kind::kIndex) {
     if (begin.is_constant()) c.AsSize(begin.value() < 0 ? size + begin : size - begin - 1);
@@ -43,6 +46,15 @@ Dim SubscriptCount(ShapeContext& c, const Subscript& subscript, Dim size, Dim be
   return CeilDiv(Max(first - limit, 0), -stride);
 }
 
+// Picking sizes out of a shape is too common to leave to the evaluator.
+void PickElements(ShapeContext& c, const geometry::SliceRange& range) {
+  if (!IsInteger(c.node().input_type(0)) || c.Input(0)[0].value_or(0) > kMaxRank) return;
+  const Dims elements = c.InputValues(0);
+  Dims picked = Dims::Scalar();
+  for (int64_t i = 0; i < range.count; ++i) picked.Append(elements[range.start + (i * range.step)]);
+  c.SetOutputValues(0, picked);
+}
+
 void StridedSlice(ShapeContext& c) {
   const Dim num_bounds = c.Unify(c.Unify(c.Input(1, 1)[0], c.Input(2, 1)[0]), c.Input(3, 1)[0]);
   const Dims input = c.Input(0);
@@ -55,6 +67,7 @@ void StridedSlice(ShapeContext& c) {
   const Dims end = c.InputValues(2);
   const Dims strides = c.InputValues(3);
   Dims output = Dims::Scalar();
+  geometry::SliceRange taken;
   for (const Subscript& subscript : *subscripts) {
     if (subscript.kind == Subscript::Kind::kNewAxis) {
       output.Append(1);
@@ -62,12 +75,13 @@ void StridedSlice(ShapeContext& c) {
       output.Append(input[subscript.axis]);
     } else {
       const int at = subscript.bound;
-      const Dim count =
-          SubscriptCount(c, subscript, input[subscript.axis], begin[at], end[at], strides[at]);
+      const Dim count = SubscriptCount(c, subscript, input[subscript.axis], begin[at], end[at],
+                                       strides[at], taken);
       if (subscript.kind == Subscript::Kind::kRange) output.Append(count);
     }
   }
   c.SetOutput(0, output);
+  if (input.rank() == 1 && taken.count > 0) PickElements(c, taken);
 }
 
 void Slice(ShapeContext& c) {

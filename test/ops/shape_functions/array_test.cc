@@ -9,6 +9,7 @@ TEST(ShapeFunctionsTest, Reshapes) {
       {"Reshape(<b, s, 768>, int32<2>[-1, 768])", "[b*s, 768]"},
       {"Reshape(<b, 4, 6>, Pack(size<b>, int32<>[-1]))", "[b, 24]"},
       {"Reshape(Reshape(<n>, int32<2>[-1, 4]), int32<1>[-1])", "[n]"},
+      {"Reshape(<55, 27>, Pack(size<5, a, b>))", "[1485]"},
       {"Reshape(<0, 6>, int32<2>[0, -1])", "[0, 6]"},
       {"Reshape(<b, 6>, Pack(int32<>, int32<>[3]))", "[2*b, 3]"},
       {"Reshape(<b, 6>, int32<2>)", "[?, ?]"},

@@ -43,6 +43,17 @@ std::optional<Term> Over(const Term& a, const Term& b) {
   return quotient;
 }
 
+// Null unless `dim` is a constant or a single term, as most sizes are.
+std::optional<Term> AsTerm(Dim dim) {
+  if (dim.is_constant()) return Term{.coefficient = dim.value()};
+  if (dim.is_blank() || dim.polynomial().terms.size() > 1) return std::nullopt;
+  return dim.polynomial().terms[0];
+}
+
+bool HasQuotient(const Term& term) {
+  return std::ranges::count(term.atoms(), Atom::Kind::kQuotient, &Atom::kind) > 0;
+}
+
 // A polynomial under construction, always in order. An overflow makes the result blank.
 class TermSum {
  public:
@@ -57,7 +68,9 @@ class TermSum {
     if (!term || term->coefficient == 0) return;
     auto* at = terms_.begin();
     while (at != terms_.end() && std::is_lt(CompareFactors(*at, *term))) ++at;
-    if (at == terms_.end() || std::is_gt(CompareFactors(*at, *term))) {
+    if (at == terms_.end()) {
+      terms_.push_back(*term);
+    } else if (std::is_gt(CompareFactors(*at, *term))) {
       terms_.insert(at, *term);
     } else if (__builtin_add_overflow(at->coefficient, term->coefficient, &at->coefficient)) {
       ok_ = false;
@@ -114,6 +127,12 @@ std::pair<bool, uint32_t> Seniority(const Atom& atom) { return {atom.name.empty(
 
 Dim DividePolynomials(Dim dividend, Dim divisor) {
   if (divisor == 1) return dividend;
+  if (divisor == 0) return {};
+  if (const std::optional<Term> a = AsTerm(dividend), b = AsTerm(divisor);
+      a && b && dividend != 0) {
+    const std::optional<Term> quotient = Over(*a, *b);
+    return quotient ? TermOf(*quotient) : Dim();
+  }
   const TermSum by(divisor);
   if (by.terms().empty()) return {};
   TermSum remainder(dividend);
@@ -129,9 +148,8 @@ Dim DividePolynomials(Dim dividend, Dim divisor) {
 }
 
 Dim TermOf(const Term& term) {
-  TermSum sum;
-  sum.Add(term);
-  return sum.Finish();
+  if (term.degree == 0 || term.coefficient == 0) return term.coefficient;
+  return term.factors[0]->alone.pool->Intern(std::span(&term, 1));
 }
 
 Dim ReplaceAtoms(Dim dim, absl::FunctionRef<Dim(Dim)> replace) {
@@ -196,6 +214,10 @@ Dim operator*(Dim a, Dim b) {
   if (a == 0 || b == 1 || internal::IsSignOf(b, a)) return a;
   if (b == 0 || a == 1 || internal::IsSignOf(a, b)) return b;
   if (a.is_blank() || b.is_blank()) return {};
+  if (const auto x = internal::AsTerm(a), y = internal::AsTerm(b); x && y) {
+    const std::optional<internal::Term> term = internal::Times(*x, *y);
+    if (!term || !internal::HasQuotient(*term)) return term ? TermOf(*term) : Dim();
+  }
   const internal::TermSum left(a);
   const internal::TermSum right(b);
   internal::TermSum product;

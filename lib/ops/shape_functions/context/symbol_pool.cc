@@ -9,6 +9,8 @@
 namespace graft::internal {
 namespace {
 
+constexpr uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+
 using DimBuffer = absl::InlinedVector<Dim, 8>;
 
 absl::Span<const Dim> Hashable(std::span<const Dim> dims) { return {dims.data(), dims.size()}; }
@@ -21,7 +23,9 @@ size_t SymbolPool::ByContent::operator()(const DimList* list) const {
 size_t SymbolPool::ByContent::operator()(const Polynomial* polynomial) const {
   size_t hash = 0;
   for (const Term& term : polynomial->terms) {
-    hash = absl::HashOf(hash, term.coefficient, term.factors);
+    uint64_t mixed = term.coefficient;
+    for (const Atom* atom : term.atoms()) mixed = (mixed * kOddMultiplier) + atom->id;
+    hash = absl::HashOf(hash, mixed);
   }
   return hash;
 }
