@@ -1,6 +1,5 @@
 #include "io/graph_def/body_reader.h"
 
-#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -55,7 +54,11 @@ absl::Status AddHandleData(const ArgDef& argument, std::vector<Attr>& attrs) {
 class BodyReader {
  public:
   BodyReader(const tf::OpDef& signature, const AttrList& attrs, NodeReader& reader, Graph& body)
-      : signature_(signature), bindings_{&attrs}, reader_(reader), body_(body) {}
+      : signature_(signature),
+        bindings_{&attrs},
+        reader_(reader),
+        body_(body),
+        unknown_outputs_(body) {}
 
   absl::Status Read(std::string_view function) {
     GRAFT_RETURN_IF_ERROR(ReadFields(function));
@@ -65,10 +68,7 @@ class BodyReader {
     GRAFT_RETURN_IF_ERROR(ConnectNodes());
     GRAFT_RETURN_IF_ERROR(AddResults());
     GRAFT_RETURN_IF_ERROR(AddControlResults());
-    for (auto& [id, names] : unknown_outputs_) {
-      GRAFT_RETURN_IF_ERROR(body_.SetAttr(*body_.node(id), kOutputNamesAttr, std::move(names)));
-    }
-    return absl::OkStatus();
+    return RecordOutputNames();
   }
 
  private:
@@ -268,11 +268,10 @@ class BodyReader {
   }
 
   absl::Status ResolveUnknown(const Node& node, std::string_view output) {
-    std::vector<std::string>& names = unknown_outputs_[node.id()];
-    const int port = static_cast<int>(std::ranges::find(names, output) - names.begin());
+    TextMap<int>& ports = named_ports_[node.id()];
+    const int port = ports.try_emplace(output, ports.size()).first->second;
     if (port >= kMaxOutputs) return LimitExceeded("'", node.name(), "' has too many outputs");
-    if (port == std::ssize(names)) names.emplace_back(output);
-    body_.WidenUnknownOp(node, port + 1);
+    unknown_outputs_.Include(node, port);
     resolved_.push_back(node.output(port));
     return absl::OkStatus();
   }
@@ -307,6 +306,16 @@ class BodyReader {
     return absl::OkStatus();
   }
 
+  absl::Status RecordOutputNames() {
+    unknown_outputs_.Finish();
+    for (const auto& [id, ports] : named_ports_) {
+      std::vector<std::string> names(ports.size());
+      for (const auto& [name, port] : ports) names[port] = name;
+      GRAFT_RETURN_IF_ERROR(body_.SetAttr(*body_.node(id), kOutputNamesAttr, std::move(names)));
+    }
+    return absl::OkStatus();
+  }
+
   const tf::OpDef& signature_;
   Bindings bindings_;
   NodeReader& reader_;
@@ -319,7 +328,8 @@ class BodyReader {
   TextMap<std::string_view> results_;
   std::map<std::string_view, std::string_view> control_results_;
   absl::flat_hash_map<const Operation*, TextMap<PortRange>> output_ranges_;
-  std::map<NodeId, std::vector<std::string>> unknown_outputs_;
+  UnknownOutputs unknown_outputs_;
+  std::map<NodeId, TextMap<int>> named_ports_;  // Of unknown ops.
 
   // Room that each step reuses.
   std::vector<DataType> types_;

@@ -106,7 +106,7 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
 // those whose producer comes later in the file.
 class Wiring {
  public:
-  explicit Wiring(Graph& graph) : graph_(graph) {}
+  explicit Wiring(Graph& graph) : graph_(graph), unknown_outputs_(graph) {}
 
   absl::Status ConnectKnown(const Node& node, const NodeDefView& def) {
     const size_t num_waiting = waiting_.size();
@@ -137,6 +137,7 @@ class Wiring {
       if (!producer.ok()) return WithContext(producer.status(), "an input of ", *input.consumer);
       GRAFT_RETURN_IF_ERROR(Connect(**producer, input));
     }
+    unknown_outputs_.Finish();
     return absl::OkStatus();
   }
 
@@ -160,18 +161,18 @@ class Wiring {
       return absl::OkStatus();
     }
     const int port = input.source.port;
+    if (producer.op() == Op::kUnknown && port < kMaxOutputs)
+      unknown_outputs_.Include(producer, port);
     if (port >= producer.num_outputs()) {
-      if (producer.op() != Op::kUnknown || port >= kMaxOutputs) {
-        return InvalidArgument(*input.consumer, " reads output ", port, " of ", producer,
-                               ", which has only ", producer.num_outputs());
-      }
-      graph_.WidenUnknownOp(producer, port + 1);
+      return InvalidArgument(*input.consumer, " reads output ", port, " of ", producer,
+                             ", which has only ", producer.num_outputs());
     }
     graph_.SetInput(*input.consumer, input.index, producer.output(port));
     return absl::OkStatus();
   }
 
   Graph& graph_;
+  UnknownOutputs unknown_outputs_;
   std::vector<Input> waiting_;
 };
 

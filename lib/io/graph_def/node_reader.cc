@@ -23,7 +23,8 @@ bool IsWorthCaching(const NodeDefView& def) {
 constexpr uint32_t kAttrTag = BytesTag(tf::NodeDef::kAttrFieldNumber);
 
 void Extend(std::string_view& fields, std::string_view later) {
-  fields = fields.empty() ? later : std::string_view(fields.data(), later.data() + later.size());
+  const char* start = fields.empty() ? later.data() : fields.data();
+  fields = std::string_view(start, (later.data() - start) + later.size());
 }
 
 bool IsExtra(uint32_t tag) { return tag > kAttrTag || tag != BytesTag(FieldNumber(tag)); }
@@ -200,6 +201,23 @@ absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings
   GRAFT_ASSIGN_OR_RETURN(value, DecodeAttrValue(scratch_, bindings));
   if (bindings.uses == uses) cached = value;
   return absl::OkStatus();
+}
+
+void UnknownOutputs::Include(const Node& node, int port) {
+  if (port == 0) return;
+  int& last_port = last_ports_[node.id()];
+  last_port = std::max(last_port, port);
+  if (port >= node.num_outputs()) graph_.WidenUnknownOp(node, std::min(2 * port, kMaxOutputs));
+}
+
+void UnknownOutputs::Finish() {
+  for (const auto& [id, last_port] : last_ports_) {
+    const Node& node = *graph_.node(id);
+    const std::string_view extra_fields = node.extra_fields();
+    graph_.SetOperation(node, graph_.module().MakeUnknownOperation(
+                                  node.op_name(), node.attrs(), node.num_inputs(), last_port + 1));
+    graph_.SetExtraFields(node, extra_fields);
+  }
 }
 
 absl::Status FitInputs(Graph& graph, const Node& node, size_t count) {

@@ -1,6 +1,7 @@
 // Turns NodeDefs into nodes, for the top level and for function bodies alike.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,20 @@ class NodeReader {
   TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
   TextMap<AttrValue> values_;
   tf::AttrValue scratch_;
+};
+
+// Gives each unknown op as many outputs as are read. Widening costs the whole width, so it doubles
+// while reading and is cut back at the end.
+class UnknownOutputs {
+ public:
+  explicit UnknownOutputs(Graph& graph) : graph_(graph) {}
+
+  void Include(const Node& node, int port);  // `port` is below kMaxOutputs.
+  void Finish();
+
+ private:
+  Graph& graph_;
+  std::map<NodeId, int> last_ports_;
 };
 
 // Checks that the node takes `count` data inputs, or makes it so if its op is unknown.

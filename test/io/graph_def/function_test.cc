@@ -11,7 +11,7 @@ std::string Library(std::string_view rest) {
              "output_arg { name: 'y' type: DT_FLOAT } } ", rest, " } }");
 }
 
-std::string Neg(std::string_view name, std::string_view inputs) {
+std::string NegInBody(std::string_view name, std::string_view inputs) {
   return Cat("node_def { name: '", name, "' op: 'Neg' input: [", inputs, "]", kFloatT, "}");
 }
 
@@ -52,14 +52,14 @@ TEST(FunctionDef, ABadBodyFailsOnlyWhenItIsNeeded) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"", "no `ret` gives 'y'"},
       {Returns("n:y:0"), "no node is named 'n'"},
-      {Neg("n", "'x'") + Returns("n"), "node:output:0"},
-      {Neg("n", "'x'") + Returns("n:z:0"), "has no 'z:0'"},
-      {Neg("n", "'x'") + Returns("n:y:1"), "has no 'y:1'"},
-      {Neg("n", "'x:1'") + Returns("x"), "no member 1"},
-      {Neg("n", "'x', 'x'") + Returns("x"), "is given 2"},
-      {Neg("n", "'x', '^m'") + Returns("x"), "control input of 'n'"},
-      {Neg("n", "'x'") + Neg("n", "'x'") + Returns("x"), "two nodes"},
-      {Neg("n", "'n:y:0'") + Returns("x"), "cycle"},
+      {NegInBody("n", "'x'") + Returns("n"), "node:output:0"},
+      {NegInBody("n", "'x'") + Returns("n:z:0"), "has no 'z:0'"},
+      {NegInBody("n", "'x'") + Returns("n:y:1"), "has no 'y:1'"},
+      {NegInBody("n", "'x:1'") + Returns("x"), "no member 1"},
+      {NegInBody("n", "'x', 'x'") + Returns("x"), "is given 2"},
+      {NegInBody("n", "'x', '^m'") + Returns("x"), "control input of 'n'"},
+      {NegInBody("n", "'x'") + NegInBody("n", "'x'") + Returns("x"), "two nodes"},
+      {NegInBody("n", "'n:y:0'") + Returns("x"), "cycle"},
       {Cat("node_def { name: 'n' op: 'Size' input: 'x'", kFloatT, "}", Returns("n:output:0")),
        "int32"},
       {Returns("x") + "control_ret { key: 'c' value: 'gone' }", "'gone'"},
@@ -92,9 +92,9 @@ TEST(FunctionDef, AnEditedFunctionKeepsWhatItSaid) {
 }
 
 TEST(FunctionDef, NodesGiveWayToTheNamesOfArgumentsAndResults) {
-  ASSERT_OK_AND_ASSIGN(Module module,
-                       ParseGraphDef(Library(Neg("x", "'x'") + Neg("y_RetVal", "'x:y:0'") +
-                                             Returns("y_RetVal:y:0"))));
+  ASSERT_OK_AND_ASSIGN(Module module, ParseGraphDef(Library(NegInBody("x", "'x'") +
+                                                            NegInBody("y_RetVal", "'x:y:0'") +
+                                                            Returns("y_RetVal:y:0"))));
   Touch(module);
   const tf::FunctionDef saved = test::Saved(module).library().function(0);
   ASSERT_EQ(saved.node_def_size(), 2);
@@ -106,7 +106,7 @@ TEST(FunctionDef, NodesGiveWayToTheNamesOfArgumentsAndResults) {
 }
 
 TEST(FunctionDef, AResultThatWaitsGetsAnIdentity) {
-  ASSERT_OK_AND_ASSIGN(Module module, ParseGraphDef(Library(Neg("n", "'x'") + Returns("x"))));
+  ASSERT_OK_AND_ASSIGN(Module module, ParseGraphDef(Library(NegInBody("n", "'x'") + Returns("x"))));
   Graph& body = *module.MutableBody("f").value();
   body.AddControlEdge(*body.Find("n"), *body.Find("y_RetVal"));
   const tf::FunctionDef saved = test::Saved(module).library().function(0);

@@ -96,6 +96,15 @@ TEST(Load, UnknownOpsAreOpaqueUntilDeclared) {
   EXPECT_EQ(options.custom_ops.Find("Fine"), nullptr);
 }
 
+// Widening it one output at a time would take gigabytes.
+TEST(Load, AnUnknownOpMayHaveVeryManyOutputs) {
+  constexpr int kCount = 60000;
+  tf::GraphDef graph = test::Message("node { name: 'a' op: 'Many' } node { name: 'b' op: 'Many' }");
+  for (int port = 0; port < kCount; ++port) graph.mutable_node(1)->add_input(Cat("a:", port));
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(graph.SerializeAsString()));
+  EXPECT_EQ(module.main().Find("a")->num_outputs(), kCount);
+}
+
 TEST(Load, AnOldPlaceholdersEmptyShapeIsUnknown) {
   for (const int version : {21, 22}) {
     const std::string text =
