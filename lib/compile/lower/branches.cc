@@ -18,6 +18,12 @@ bool Fits(const Datum& a, const Datum& b) {
          (list->items == nullptr || FormOf(a) == FormOf(b));
 }
 
+// The alternative that says most about the value to carry them.
+const Datum& Model(const Data& alternatives) {
+  const auto rank = [](const Datum& x) { return FormOf(x) ? 2 : (x == Datum(Absent()) ? 0 : 1); };
+  return *std::ranges::max_element(alternatives, {}, rank);
+}
+
 }  // namespace
 
 Interpreter::State Interpreter::Capture(Data values) const {
@@ -39,11 +45,15 @@ std::variant<Datum, Form> Interpreter::Reconcile(const Node& node, size_t part,
   if (std::ranges::count(alternatives, alternatives[0]) == std::ssize(alternatives)) {
     return alternatives[0];
   }
-  const auto formed =
-      std::ranges::find_if(alternatives, [](const Datum& x) { return FormOf(x).has_value(); });
-  const Datum& model = formed != alternatives.end() ? *formed : alternatives[0];
+  const Datum& model = Model(alternatives);
+  // A constant or a handle needs no carrying if the other alternatives are absent.
+  if ((std::holds_alternative<Tensor>(model) || std::holds_alternative<Handle>(model)) &&
+      std::ranges::all_of(alternatives,
+                          [&](const Datum& x) { return x == model || x == Datum(Absent()); })) {
+    return model;
+  }
   for (const Datum& alternative : alternatives) {
-    if (Fits(alternative, model)) continue;
+    if (alternative == Datum(Absent()) || Fits(alternative, model)) continue;
     if (std::holds_alternative<Handle>(alternative)) {
       return Datum(obstacles_.Add(node, Unimplemented("that chooses between resources")));
     }
@@ -102,6 +112,7 @@ Data Interpreter::JoinCases(const Node& node, const Datum& index, const std::vec
       joined[part] = index;
     } else {
       carried.push_back(part);
+      joined[part] = Model(alternatives);
       for (size_t i = 0; i < cases.size(); ++i) {
         cases[i].results.push_back(Carrier(builder_, alternatives[i], *std::get_if<Form>(&common)));
       }

@@ -68,6 +68,7 @@ Datum Carried(const Datum& like, Value carrier) {
 }
 
 std::string Describe(const Datum& datum) {
+  if (std::holds_alternative<Absent>(datum)) return "a FakeParam";
   const std::optional<Form> form = FormOf(datum);
   const auto* list = std::get_if<List>(&datum);
   if (!form) return list != nullptr ? Cat("a list of ", list->length) : "a resource";

@@ -18,6 +18,11 @@ struct Unset {
   bool operator==(const Unset&) const = default;
 };
 
+// What a branch gives in the place of a value that only another branch makes. Nothing reads it.
+struct Absent {
+  bool operator==(const Absent&) const = default;
+};
+
 // A value that could not be lowered. It is an error only if a result or an effect needs it.
 struct Blocked {
   bool operator==(const Blocked&) const = default;
@@ -44,7 +49,7 @@ struct Handle {
 };
 
 // A Tensor is known at compile time and may have any type. A Value is computed at run time.
-using Datum = std::variant<Unset, Blocked, Tensor, Value, List, Handle>;
+using Datum = std::variant<Unset, Absent, Blocked, Tensor, Value, List, Handle>;
 using Data = std::vector<Datum>;
 
 // The mutable state of the graph, at the point that lowering has reached.

@@ -165,6 +165,7 @@ absl::StatusOr<Data> Interpreter::Visit(const Node& node, Data inputs, Site::Loo
   }
   const Op op = node.op();
   if (op == Op::kConst || op == Op::kHostConst) return Data{node.attr("value").tensor()};
+  if (op == Op::kFakeParam) return Data{Absent()};
   if (PassesValuesOn(op)) return inputs;
   if (IsIf(op) || IsCase(op)) return Branch(node, inputs);
   if (IsWhile(op)) return While(node, inputs);

@@ -144,7 +144,8 @@ bool Interpreter::Widen(const Loop& loop, size_t part, const Datum& after, Datum
   const std::variant<Datum, Form> common = Reconcile(loop.node, part, {before, after});
   if (const auto* needed = std::get_if<Form>(&common)) {
     // A list that had no items gets them now, so that the next round is held to their shape.
-    before = Carried(before, Carrier(builder_, before, *needed));
+    before =
+        Carried(before == Datum(Absent()) ? after : before, Carrier(builder_, before, *needed));
     return std::exchange(form, *needed) != *needed;
   }
   const Datum& datum = *std::get_if<Datum>(&common);

@@ -51,6 +51,10 @@ absl::StatusOr<CompiledGraph> CompileText(std::string_view text, const CompileOp
 absl::StatusOr<CompiledModel> CompiledModel::Of(std::string_view text,
                                                 const std::vector<VariableArgument>& variables) {
   GRAFT_ASSIGN_OR_RETURN(const CompiledGraph compiled, CompileText(text, {}, variables));
+  return Of(compiled);
+}
+
+absl::StatusOr<CompiledModel> CompiledModel::Of(const CompiledGraph& compiled) {
   CompiledModel model;
   model.shape_ = compiled.shape;
   GRAFT_ASSIGN_OR_RETURN(

@@ -27,6 +27,8 @@ class CompiledModel {
   static absl::StatusOr<CompiledModel> Of(std::string_view text,
                                           const std::vector<VariableArgument>& variables = {});
 
+  static absl::StatusOr<CompiledModel> Of(const CompiledGraph& compiled);
+
   Called Call(std::vector<Tensor> arguments) const;
 
  private:

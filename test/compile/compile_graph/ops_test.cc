@@ -217,6 +217,12 @@ TEST(CompiledOps, GathersAndScatters) {
     grid = Const() {value=int32<2>[3, 3]}
     y_dense = SparseToDense(i, grid, lengths, five)
     want_dense = Const() {value=int32<3, 3>[5, 1, 5, 5, 5, 0, 2, 5, 5]}
+    sorted = Const() {value=int32<3>[0, 0, 2]}
+    y_means = SegmentMean(i, sorted)
+    want_means = Const() {value=int32<3, 2>[1, 1, 0, 0, 0, 1]}
+    unweighted = Const() {value=int32<0>[]}
+    y_counts = DenseBincount(i, two, unweighted)
+    want_counts = Const() {value=int32<3, 2>[1, 0, 0, 1, 1, 1]}
     negated = Neg(rows)
     y_stitched = DynamicStitch(front, rear, rows, negated)
   )",

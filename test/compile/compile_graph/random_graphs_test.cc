@@ -6,6 +6,9 @@
 #include "compile/compile_graph/compiled_model.h"
 #include "graft/ir/builder.h"
 #include "graft/ops/evaluator.h"
+#include "graft/passes/init_graph.h"
+#include "helpers/interpreter.h"
+#include "helpers/random_nest.h"
 
 namespace graft::test {
 namespace {
@@ -199,6 +202,48 @@ class RandomGraphs : public testing::TestWithParam<int> {};
 TEST_P(RandomGraphs, MatchTheEvaluator) { ExpectMatchesEvaluator(RandomGraph(GetParam()).text()); }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomGraphs, testing::Range(0, 24));
+
+absl::StatusOr<CompiledGraph> CompileNest(uint32_t seed) {
+  Module module = RandomNest(seed);
+  Config config = {.variables = {{"a", ShapeSpec::Scalar()}, {"b", ShapeSpec::Scalar()}}};
+  GRAFT_ASSIGN_OR_RETURN(const Boundary boundary, FindBoundary(module.main()));
+  for (const Node* argument : boundary.arguments) {
+    config.feeds.push_back({std::string(argument->name()), ShapeSpec::Scalar()});
+  }
+  for (const Node* result : boundary.results) {
+    config.fetches.push_back({ToString(Builder(module.main()).Identity("y", result->input(0)))});
+  }
+  GRAFT_RETURN_IF_ERROR(InitGraph(module, config));
+  return CompileGraph(module);
+}
+
+TEST(RandomNests, MatchTheInterpreter) {
+  int num_compiled = 0;
+  for (uint32_t seed = 0; seed < 32; ++seed) {
+    SCOPED_TRACE(seed);
+    const absl::StatusOr<CompiledGraph> compiled = CompileNest(seed);
+    if (!compiled.ok()) {
+      EXPECT_ERROR(compiled, "chooses between resources");
+      continue;
+    }
+    ++num_compiled;
+    ASSERT_OK_AND_ASSIGN(const CompiledModel model, CompiledModel::Of(*compiled));
+    const Module original = RandomNest(seed);
+    for (int i = 0; i < 3; ++i) {
+      std::vector<Tensor> given = {Tensor::Scalar(3 * i), Tensor::Scalar(4 - i), Tensor::Scalar(1),
+                                   Tensor::Scalar(5 - i)};
+      const RunOptions options = {.arguments = {given[0], given[1]},
+                                  .variables = {{"a", given[2]}, {"b", given[3]}}};
+      ASSERT_OK_AND_ASSIGN(const RunResult expected, Interpret(original.main(), options));
+      const Called called = model.Call(given);
+      given[2] = expected.variables.at("a");
+      given[3] = expected.variables.at("b");
+      EXPECT_EQ(called.results, expected.values);
+      EXPECT_EQ(called.arguments, given);
+    }
+  }
+  EXPECT_GE(num_compiled, 16);
+}
 
 }  // namespace
 }  // namespace graft::test

@@ -114,18 +114,58 @@ Array EmptySegment(Array data, Meeting meeting) {
   return data.dtype() == DataType::kFloat ? Clamp(identity, -kLargest, kLargest) : identity;
 }
 
-// A negative id drops its row.
-template <Meeting kMeeting>
-Outcome UnsortedSegment(Site& site) {
-  const Array data = site.Input(0);
-  const Array ids = site.Input(1).As(DataType::kInt64);
-  const int64_t count = site.Integer(2);
+// Combines the rows of `data` that share an id. A negative id drops its row.
+Array Segments(Site& site, Array data, Array given_ids, int64_t count, Meeting meeting) {
+  const Array ids = given_ids.As(DataType::kInt64);
   site.Require(data.sizes(0, ids.rank()) == ids.sizes(), "the ids do not fit the data");
   const Sizes sizes = Joined({count}, data.sizes(ids.rank(), kMaxRank));
   // The id just past the end must stay an error, and not reach the spare row.
   const Array checked = Select(ids < static_cast<double>(count), ids, -1);
-  const Rows rows = {EmptySegment(data, kMeeting).Broadcast(sizes), checked};
-  return rows.Ignoring(ids < 0).Meet(kMeeting, data).Part(0, 0, count);
+  const Rows rows = {EmptySegment(data, meeting).Broadcast(sizes), checked};
+  return rows.Ignoring(ids < 0).Meet(meeting, data).Part(0, 0, count);
+}
+
+template <Meeting kMeeting>
+Outcome UnsortedSegment(Site& site) {
+  const std::vector<Array> in = site.Inputs(0, 2);
+  return Segments(site, in[0], in[1], site.Integer(2), kMeeting);
+}
+
+// The last id decides the number of segments, so the ids must be constant.
+template <Meeting kMeeting>
+Outcome SortedSegment(Site& site) {
+  const Sizes known = site.SizesIn(1);
+  site.Require(std::ranges::is_sorted(known), "the ids are not sorted");
+  const int64_t count = known.empty() ? 0 : known.back() + 1;
+  const Array data = site.InputOfRank(0, 1);
+  const Array ids = site.Input(1, 1);
+  const Array combined = Segments(site, data, ids, count, kMeeting);
+  if (site.op() == Op::kSegmentSum || site.op() == Op::kSegmentProd) return combined;
+  const Array members =
+      Segments(site, data.Like(1, ids.sizes()), ids, count, Meeting::kAdd).Along(0, data.rank());
+  return Select(members > 0, site.op() == Op::kSegmentMean ? combined / members : combined, 0);
+}
+
+// Each row of a matrix is counted by itself. Values past the last bin are left out.
+Outcome Bincount(Site& site) {
+  const Array given = site.Input(0).As(DataType::kInt64);
+  const int64_t bins = site.Integer(1);
+  const Array weights = site.Input(2);
+  const bool by_row = site.op() == Op::kDenseBincount && given.rank() == 2;
+  const Array values = by_row ? given : given.Reshape({1, given.count()});
+  const bool is_binary = site.attr("binary_output").boolean();
+  const Array terms = weights.count() == 0 || is_binary ? weights.Like(1, values.sizes())
+                                                        : weights.Reshape(values.sizes());
+  if (bins < 0 || bins > kMaxElements / std::max<int64_t>(values.size(0), 1)) {
+    return InvalidArgument("the size is ", bins);
+  }
+  Check(values >= 0);
+  const auto width = static_cast<double>(bins);
+  const Array first_bins = values.Iota(DataType::kInt64, values.size(0)).Along(0, 2) * width;
+  const Array ids = Select(values < width, first_bins + values, -1);
+  const Array counts = Segments(site, terms, ids, values.size(0) * bins, Meeting::kAdd);
+  return (is_binary ? Min(counts, 1) : counts)
+      .Reshape(by_row ? Sizes{values.size(0), bins} : Sizes{bins});
 }
 
 Outcome DynamicStitch(Site& site) {
@@ -189,6 +229,8 @@ Outcome ReverseSequence(Site& site) {
 }
 
 constexpr Rule kIndexingRules[] = {
+    {Op::kBincount, Bincount},
+    {Op::kDenseBincount, Bincount},
     {Op::kDynamicStitch, DynamicStitch},
     {Op::kGather, Gather},
     {Op::kGatherNd, GatherNd},
@@ -202,6 +244,11 @@ constexpr Rule kIndexingRules[] = {
     {Op::kReverseSequence, ReverseSequence},
     {Op::kScatterNd, ScatterNd},
     {Op::kScatterNdNonAliasingAdd, TensorScatter<Meeting::kAdd>},
+    {Op::kSegmentMax, SortedSegment<Meeting::kMax>},
+    {Op::kSegmentMean, SortedSegment<Meeting::kAdd>},
+    {Op::kSegmentMin, SortedSegment<Meeting::kMin>},
+    {Op::kSegmentProd, SortedSegment<Meeting::kMultiply>},
+    {Op::kSegmentSum, SortedSegment<Meeting::kAdd>},
     {Op::kSparseToDense, SparseToDense},
     {Op::kTensorScatterAdd, TensorScatter<Meeting::kAdd>},
     {Op::kTensorScatterMax, TensorScatter<Meeting::kMax>},

@@ -63,8 +63,12 @@ class ListEditor {
     list_.length = length;
   }
 
-  // Makes room for the indices in `input`, which must then be known at compile time.
+  // Makes room for the indices in `input`.
   void GrowFor(int input) {
+    if (site_.constant(input) == nullptr) {
+      site_.Fail(NotConstant("the length of the list depends on ", InputName(site_.node(), input),
+                             ", which is computed at run time; give the list a fixed size"));
+    }
     for (const int64_t index : site_.SizesIn(input)) Resize(std::max(length(), index + 1));
   }
 
