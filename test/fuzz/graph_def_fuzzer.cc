@@ -1,6 +1,8 @@
 // Compares graft's walk over a GraphDef with protobuf's generated parser.
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "fuzz/fuzz.h"
 #include "graft/io/graph_def.h"
@@ -36,8 +38,9 @@ void CompareNode(const Node& node, const tf::NodeDef& def) {
     if (input.starts_with('^')) {
       waits.insert(input.substr(1));
     } else {
-      Require(index < node.num_inputs() && node.input(index++) == *node.graph().GetOutput(input),
+      Require(index < node.num_inputs() && node.input(index) == *node.graph().GetOutput(input),
               "a node has its inputs");
+      ++index;
     }
   }
   for (const ControlEdge& edge : node.control_inputs()) {
@@ -45,10 +48,10 @@ void CompareNode(const Node& node, const tf::NodeDef& def) {
   }
   Require(index == node.num_inputs() && waits.empty(), "a node has as many edges as the file");
 
-  std::set<std::string_view> seen;  // Of two entries with one key, the later counts.
-  for (auto entry = def.attr().rbegin(); entry != def.attr().rend(); ++entry) {
-    if (!seen.insert(entry->key()).second || !entry->value().has_tensor()) continue;
-    CompareTensor(node.attrs().Get(entry->key()).tensor(), entry->value().tensor());
+  std::map<std::string_view, const tf::AttrValue*> attrs;  // The later of two entries counts.
+  for (const tf::AttrEntry& entry : def.attr()) attrs[entry.key()] = &entry.value();
+  for (const auto& [name, value] : attrs) {
+    if (value->has_tensor()) CompareTensor(node.attrs().Get(name).tensor(), value->tensor());
   }
 }
 
