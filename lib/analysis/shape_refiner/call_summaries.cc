@@ -77,7 +77,7 @@ bool CallSummaries::MayAdd(const BodyState& body, Detail detail) const {
          body.num_summaries < kMaxSummariesAtEachDetail * (detail == Detail::kAll ? 1 : 2);
 }
 
-Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
+Summary& CallSummaries::Add(const Key& key, std::span<const Dim> values) {
   Summary& summary =
       summaries_.emplace_back(Summary{.body = key.first, .first_symbol = pool_.next_id()});
   // The body learns about its symbols, so it cannot use those that keys share.
@@ -91,7 +91,7 @@ Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
         pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); }));
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  by_key_.emplace(std::move(key), &summary);
+  by_key_.emplace(key, &summary);
   return summary;
 }
 
@@ -123,7 +123,7 @@ CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> argume
     if (const auto found = by_key_.find(key); found != by_key_.end()) {
       return Apply(*found->second, values);
     }
-    if (MayAdd(state, detail)) return Apply(Add(std::move(key), values), values);
+    if (MayAdd(state, detail)) return Apply(Add(key, values), values);
   }
   return {};
 }

@@ -84,8 +84,9 @@ class GraphWalk {
     refiner_.set_contexts(&flow_->contexts());
     absl::StatusOr<std::vector<ScheduleStep>> steps = ScheduleFrames(graph_, flow_->contexts());
     status_ = steps.status();
-    if (steps.ok()) steps_ = *std::move(steps);
-    return steps.ok() ? Progress::kDone : Progress::kFailed;
+    if (!steps.ok()) return Progress::kFailed;
+    steps_ = *std::move(steps);
+    return Progress::kDone;
   }
 
   Progress Take(const ScheduleStep& step) {

@@ -12,10 +12,10 @@ constexpr bool IsIndexType(DataType dtype) {
 }
 
 // Each sets the elements of the node's outputs as far as it can. Their shapes are set already, and
-// the first is static and small.
+// the first is static, with a small `count` of elements.
 
 // Returns whether the op is one that only moves data.
 bool MoveValues(ShapeContext& c);
-void CalculateValues(ShapeContext& c, int num_elements);
+void CalculateValues(ShapeContext& c, int count);
 
 }  // namespace graft::internal

@@ -150,6 +150,15 @@ TEST(LoopShapesTest, HoldOnEveryTurn) {
                 {{"x", "[n, ?]"}, {"kept", "[n, ?]"}, {"grown", "[?, 5]"}, {"unfit", "[*]"}});
 }
 
+TEST(LoopShapesTest, NestWithoutMultiplyingTheWork) {
+  std::string loops;
+  for (int level = 1; level <= 40; ++level) {
+    Append(loops, "func loop", level, "(x: float) {\ny = While(x) {cond=@always, body=@",
+           level == 1 ? "doubled" : Cat("loop", level - 1), "}\nreturn y\n}\n");
+  }
+  ExpectRefined(WithLibrary(Cat(loops, "y = loop40(wide)")), {{"y", "[?, 5]"}});
+}
+
 TEST(LoopShapesTest, BelieveOutputShapesUnlessTheyAreStale) {
   ExpectRefined(WithLibrary(R"(
     promised = While(x) {cond=@always, body=@same, output_shapes=[<?, 7>]}

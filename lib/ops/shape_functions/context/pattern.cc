@@ -1,11 +1,13 @@
 #include "ops/shape_functions/context/pattern.h"
 
 #include <algorithm>
-#include <charconv>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "graft/ops/shape_registry.h"
 #include "graft/support/status.h"
+#include "support/strings.h"
 
 namespace graft {
 namespace internal {
@@ -28,8 +30,7 @@ bool PatternReader::ReadItem(PatternItem& item) {
   item.is_lookup = Take("$");
   const std::string_view word = TakeWord();
   if (!item.is_lookup && !word.empty() && absl::ascii_isdigit(word[0])) {
-    const char* end = word.data() + word.size();
-    return std::from_chars(word.data(), end, item.constant).ptr == end && item.constant >= 0;
+    return absl::SimpleAtoi(ToAbsl(word), &item.constant);
   }
   if (word != "_") item.name = word;
   item.is_run = Take("...");
