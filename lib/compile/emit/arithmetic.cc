@@ -68,7 +68,7 @@ Val Compute(Opcode opcode, DataType dtype, std::span<const Val> operands) {
     case Opcode::kExp: return Exp(a);
     case Opcode::kLog: return Log(a);
     case Opcode::kTanh: return Tanh(a);
-    case Opcode::kSigmoid: return a.Like(1) / (a.Like(1) + Exp(-a));
+    case Opcode::kSigmoid: return Sigmoid(a);
     case Opcode::kErf: return Erf(a);
     case Opcode::kErfc: return Erfc(a);
     case Opcode::kAdd: return a + b;

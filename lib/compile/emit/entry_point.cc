@@ -1,6 +1,7 @@
 #include "compile/emit/entry_point.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "compile/emit/kernel.h"
 #include "compile/optimize/constants.h"
@@ -44,11 +45,7 @@ class EntryEmitter {
         code_.ReturnIf(~Scalar(step),
                        code_.Integer(DataType::kInt32, static_cast<int>(ExitCode::kFailedCheck)));
       } else if (opcode == Opcode::kLoop) {
-        const auto condition = [&] {
-          Emit(step.blocks[0]);
-          return Scalar(step);
-        };
-        code_.While(condition, [&] { Emit(step.blocks[1]); });
+        EmitLoop(step);
       } else if (opcode == Opcode::kBranch) {
         EmitBranch(step);
       } else {
@@ -72,6 +69,20 @@ class EntryEmitter {
     return AddressOf(step.operands[0].buffer).As(step.operands[0].dtype).Load();
   }
 
+  void EmitLoop(const Step& step) {
+    const Pointer outer = std::exchange(is_odd_turn_, code_.StackArray(DataType::kBool, 1));
+    is_odd_turn_.Store(code_.Integer(DataType::kBool, 0));
+    const auto condition = [&] {
+      Emit(step.blocks[0]);
+      return Scalar(step);
+    };
+    code_.While(condition, [&] {
+      Emit(step.blocks[1]);
+      is_odd_turn_.Store(~is_odd_turn_.Load());
+    });
+    is_odd_turn_ = outer;
+  }
+
   void EmitBranch(const Step& step) {
     const Val index = Scalar(step);
     const Val last = index.Like(static_cast<double>(step.blocks.size() - 1));
@@ -82,17 +93,20 @@ class EntryEmitter {
     }
   }
 
-  // A kernel sees its buffers only as parameters, so layers of one shape have the same code.
+  // A kernel sees neither buffers nor offsets, so all of one shape have the same code.
   void CallKernel(const Step& step, const KernelKind& kind) {
-    std::vector<int> buffers;
+    std::vector<Origin> origins;
     std::vector<Pointer> addresses;
     ForEachAccess(step, [&](const Access& access) {
-      if (std::ranges::count(buffers, access.buffer) != 0) return;
-      buffers.push_back(access.buffer);
-      addresses.push_back(AddressOf(access.buffer));
+      if (std::ranges::count(origins, access.buffer, &Origin::buffer) != 0) return;
+      origins.push_back({access.buffer, access.layout.offset()});
+      addresses.push_back(AddressOf(access.buffer).As(access.dtype) + origins.back().offset);
     });
+    const bool takes_turn = kind.opcode == Opcode::kPackedMatMul && is_odd_turn_.ref != nullptr;
+    if (takes_turn) addresses.push_back(is_odd_turn_);
     const auto body = [&](std::span<const Pointer> pointers) {
-      kind.emit({code_, step, buffers, pointers});
+      kind.emit({code_, step, origins, pointers,
+                 takes_turn ? pointers.back().As(DataType::kBool).Load() : Val()});
     };
     const Val exit_code = code_.Call(Cat(kind.name, num_kernels_++), addresses, body);
     if (kind.can_fail) code_.ReturnIf(Convert(exit_code, DataType::kBool), exit_code);
@@ -103,6 +117,7 @@ class EntryEmitter {
   Pointer arguments_;
   Pointer results_;
   Pointer scratch_;
+  Pointer is_odd_turn_;             // Of the innermost loop, if there is one.
   std::vector<Pointer> constants_;  // By buffer, once used.
   int num_kernels_ = 0;
 };

@@ -34,9 +34,21 @@ void ForEachPoint(Code& code, const Sizes& sizes, absl::FunctionRef<void(Point)>
   ForRemainingAxes(code, sizes, {}, body);
 }
 
-void ForEachPiece(Code& code, int64_t count, int size, PieceBody body) {
-  code.For(count / size, [&](const Index& piece) { body(piece * size, size); });
+void ForEachPiece(Code& code, int64_t count, int size, PieceBody body, Val backwards) {
+  const int64_t whole = count / size;
+  code.For(whole, [&](Index piece) {
+    if (backwards.ref != nullptr && whole > 1) {
+      piece = Select(backwards, code.Of(whole - 1), code.Of(0)) +
+              (Select(backwards, code.Of(-1), code.Of(1)) * code.Of(piece));
+    }
+    body(piece * size, size);
+  });
   if (const int rest = static_cast<int>(count % size); rest > 0) body(count - rest, rest);
+}
+
+Index PieceSize(Code& code, int64_t count, int64_t size, const Index& piece) {
+  if (count % size == 0) return size;
+  return Select(Less(code.Of(piece), code.Of(count / size)), code.Of(size), code.Of(count % size));
 }
 
 EvenPieces::EvenPieces(int64_t count, int max_size)
@@ -61,6 +73,14 @@ Index Strided::Offset(const Point& point) const {
 }
 
 Val Strided::Load(const Point& point, int along, int lanes) const {
+  if (axes_[along].digits().size() > 1 &&
+      axes_[along].innermost().size % buffer_.code->machine().lanes != 0) {
+    return FromLanes(lanes, [&](int lane) {
+      Point element = point;
+      element[along] = point[along] + lane;
+      return At(element).Load();
+    });
+  }
   const Pointer first = At(point);
   const int64_t stride = axes_[along].innermost().stride;
   if (stride == 1) return first.Load(lanes);
@@ -78,7 +98,8 @@ void Strided::Store(const Point& point, int along, Val value) const {
 }
 
 Pointer Kernel::BufferOf(const Access& access) const {
-  return pointers[std::ranges::find(buffers, access.buffer) - buffers.begin()].As(access.dtype);
+  const auto found = std::ranges::find(origins, access.buffer, &Origin::buffer);
+  return pointers[found - origins.begin()].As(access.dtype) + -found->offset;
 }
 
 Val ElementOf(Code& code, Value constant, int64_t offset) {
@@ -150,6 +171,7 @@ void Epilogue::Write(const Point& point, int along, int lanes, Val result) const
 }
 
 void EmitMap(const Kernel& kernel) {
+  constexpr int kVectorsPerTurn = 2;
   Sizes sizes = *LoopsOf(kernel.step);
   if (sizes.empty()) sizes.push_back(1);
   const Epilogue epilogue(kernel, sizes);
@@ -157,10 +179,11 @@ void EmitMap(const Kernel& kernel) {
   sizes.pop_back();
   ForEachPoint(kernel.code, sizes, [&](Point point) {
     point.emplace_back();
-    ForEachPiece(kernel.code, length, kernel.lanes(), [&](const Index& first, int lanes) {
-      point.back() = first;
-      epilogue.Write(point, static_cast<int>(sizes.size()), lanes);
-    });
+    ForEachPiece(kernel.code, length, kVectorsPerTurn * kernel.lanes(),
+                 [&](const Index& first, int lanes) {
+                   point.back() = first;
+                   epilogue.Write(point, static_cast<int>(sizes.size()), lanes);
+                 });
   });
 }
 

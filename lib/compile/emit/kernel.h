@@ -17,7 +17,11 @@ using Point = absl::InlinedVector<Index, 6>;
 void ForEachPoint(Code& code, const Sizes& sizes, absl::FunctionRef<void(Point)> body);
 // Covers `count` with pieces of `size`, and a shorter one at the end if it must.
 using PieceBody = absl::FunctionRef<void(const Index& first, int size)>;
-void ForEachPiece(Code& code, int64_t count, int size, PieceBody body);
+// The whole pieces come in reverse if `backwards` is given and holds.
+void ForEachPiece(Code& code, int64_t count, int size, PieceBody body, Val backwards = {});
+
+// The length of one of those pieces, for a loop that takes them all alike.
+Index PieceSize(Code& code, int64_t count, int64_t size, const Index& piece);
 
 // The fewest pieces of at most `max_size` that cover `count`, with sizes that differ by one at
 // most.
@@ -34,7 +38,8 @@ class EvenPieces {
   int64_t num_longer_;  // They come first.
 };
 
-// Memory, addressed by the points of a kernel. Vectors lie along one axis.
+// Memory, addressed by the points of a kernel. Vectors lie along one axis, and start at
+// multiples of the machine's lanes. One that is stored must not span two runs of that axis.
 class Strided {
  public:
   Strided() = default;
@@ -52,12 +57,19 @@ class Strided {
   std::vector<Layout> axes_;
 };
 
+// The element of a buffer that a kernel is given a pointer to.
+struct Origin {
+  int buffer = 0;
+  int64_t offset = 0;
+};
+
 // A step inside the function that carries it out.
 struct Kernel {
   Code& code;
   const Step& step;
-  std::span<const int> buffers;
-  std::span<const Pointer> pointers;  // To each of `buffers`.
+  std::span<const Origin> origins;
+  std::span<const Pointer> pointers;  // To each of `origins`.
+  Val is_odd_turn;                    // Of the loop around a product, if there is one.
 
   Pointer BufferOf(const Access& access) const;
   Pointer Operand(int index) const { return BufferOf(step.operands[index]); }

@@ -3,26 +3,23 @@
 // through strides, so a convolution needs no copy of its patches.
 //
 // Rows are taken in blocks that stay in the cache while every panel passes over them, and while one
-// panel is in use the next is prefetched.
+// panel is in use the next is prefetched. A recurrence that reads each weight once sweeps
+// them to and fro, so that each iteration starts with those that are still in the cache.
 #include "compile/emit/matmul.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "compile/optimize/tiling.h"
 
 namespace graft::compile {
 namespace {
-int64_t Knob(const char* n, int64_t d) {
-  const char* v = getenv(n);
-  return v ? atol(v) : d;
-}
 
 constexpr int64_t kFloatBytes = sizeof(float);
+constexpr int64_t kFewWeightBytes = kLevel2CacheBytes / 4;
 
 // How many steps one turn of the innermost loop takes, out of `length`.
 int StepsPerTurn(int64_t length, int sums) {
-  const int wanted = std::max(Knob("UNROLL", 4), CeilDiv(kIndependentSums, sums));
+  const int wanted = std::max(4, kIndependentSums / sums);
   if (length <= 2 * wanted + 1) return static_cast<int>(length);
   return length % wanted != 0 && length % 3 == 0 ? 3 : wanted;
 }
@@ -37,29 +34,28 @@ class ProductEmitter {
         num_panels_(CeilDiv(product.sizes[2], product.width)),
         tiles_(product.sizes[1],
                MaxTileRows(code.machine(), static_cast<int>(product.width / lanes_))),
-        tiles_per_block_(TilesPerBlock()) {}
+        tiles_per_block_(TilesPerBlock()),
+        backwards_(tiles_.count() == 1 ? product.is_odd_turn : Val()) {}
 
   void Emit() const {
     const int64_t blocks = CeilDiv(tiles_.count(), tiles_per_block_);
     ForEachPoint(code_, {product_.sizes[0], blocks}, [&](const Point& outer) {
       const Index first = outer[1] * tiles_per_block_;
-      Index count = tiles_per_block_;
-      if (const int64_t rest = tiles_.count() % tiles_per_block_; rest != 0) {
-        count =
-            Select(Less(code_.Of(outer[1]), code_.Of(blocks - 1)), code_.Of(count), code_.Of(rest));
-      }
-      const int width = static_cast<int>(product_.width);
-      ForEachPiece(code_, product_.sizes[2], width, [&](const Index& column, int columns) {
+      const Index count = PieceSize(code_, tiles_.count(), tiles_per_block_, outer[1]);
+      const auto emit_panel = [&](const Index& column, int columns) {
         code_.For(count, [&](const Index& tile) {
           tiles_.Visit(code_, first + tile, [&](const Index& row, int rows) {
             EmitTile({{outer[0], row, column}, rows, columns, tile});
           });
         });
-      });
+      };
+      ForEachPiece(code_, product_.sizes[2], static_cast<int>(product_.width), emit_panel,
+                   backwards_);
     });
   }
 
  private:
+  using Sums = std::vector<Variable>;  // A tile's vectors, row by row.
   struct Tile {
     Point corner;
     int rows = 0;
@@ -69,76 +65,75 @@ class ProductEmitter {
 
   int64_t WeightBytes() const { return num_panels_ * depth_ * product_.width * kFloatBytes; }
 
+  // Few weights stay in the cache themselves, and finishing whole rows writes memory in order.
   int64_t TilesPerBlock() const {
-    if (WeightBytes() <= Knob("SMALLW", 24) << 10) return 1;
-    const int64_t rows = CeilDiv(product_.sizes[1], tiles_.count());
-    const int64_t room =
-        WeightBytes() <= Knob("MIDW", 192) << 10 ? Knob("MIDA", 16) << 10 : Knob("BIGA", 256) << 10;
-    const int64_t fitting =
-        std::max<int64_t>(room / (rows * depth_ * kFloatBytes),
-                          WeightBytes() <= Knob("MIDW", 192) << 10 ? 1 : Knob("MINT", 12));
+    constexpr int64_t kFewest = 12;  // To hide the time that a panel takes to arrive.
+    if (WeightBytes() <= kFewWeightBytes) return 1;
+    const int64_t tile_bytes = CeilDiv(product_.sizes[1], tiles_.count()) * depth_ * kFloatBytes;
+    const int64_t fitting = std::max(kLevel2CacheBytes / 2 / tile_bytes, kFewest);
     return CeilDiv(tiles_.count(), CeilDiv(tiles_.count(), fitting));
   }
 
-  // The tiles of a block each fetch their share of the next panel, a little in every turn.
-  void PrefetchNextPanel(const Pointer& panel, const Tile& tile, const Index& step,
-                         int steps) const {
-    const bool streams = product_.sizes[0] * WeightBytes() > Knob("PFW", 192) << 10;
-    if (!streams || tiles_per_block_ * product_.sizes[1] <= 2) return;
-    const int64_t share = CeilDiv(product_.width * kFloatBytes, tiles_per_block_);  // Of each step.
-    const int64_t panel_bytes = depth_ * product_.width * kFloatBytes;
-    const Pointer next =
-        panel.As(DataType::kUInt8) + (panel_bytes * CeilDiv(Knob("PFD", 4096), panel_bytes));
+  // The tiles of a block each fetch their share of the next panel, a little in every turn. For a
+  // lone tile the hardware does better.
+  void Prefetch(const Pointer& panel, const Tile& tile, const Index& step, int steps) const {
+    constexpr int64_t kLeastLead = 4096;
+    if (tiles_.count() == 1 || product_.sizes[0] * WeightBytes() <= kFewWeightBytes) return;
+    const int64_t step_bytes = product_.width * kFloatBytes;
+    const int64_t share = CeilDiv(step_bytes, tiles_per_block_);
+    const Pointer next = panel.As(DataType::kUInt8) + RoundUp(kLeastLead, depth_ * step_bytes);
     const Pointer first = next + (((tile.place_in_block * depth_) + step) * share);
     for (int64_t done = 0; done < steps * share; done += kCacheLineBytes) (first + done).Prefetch();
   }
 
   void EmitTile(const Tile& tile) const {
-    const int vectors = static_cast<int>(CeilDiv(tile.columns, lanes_));
-    const int size = tile.rows * vectors;
-    const Layout& terms = product_.left.axis(2);
-    const Layout::Digit run = terms.innermost();
-    const int steps_per_turn = StepsPerTurn(run.size, size);
+    const int size = tile.rows * static_cast<int>(CeilDiv(tile.columns, lanes_));
+    const int steps_per_turn = StepsPerTurn(product_.left.axis(2).innermost().size, size);
     // A small tile would wait for its own sums, so successive steps add to separate copies of it.
-    const int copies = std::clamp(kIndependentSums / size, 1, steps_per_turn);
-    std::vector<Variable> sums;
-    sums.reserve(size_t{1} * copies * size);
-    for (int i = 0; i < copies * size; ++i) sums.emplace_back(Splat(code_.Float(0), lanes_));
+    std::vector<Sums> copies(std::clamp(kIndependentSums / size, 1, steps_per_turn));
+    for (Sums& sums : copies) {
+      for (int i = 0; i < size; ++i) sums.emplace_back(Splat(code_.Float(0), lanes_));
+    }
+    EmitTerms(tile, steps_per_turn, copies);
+    std::vector<Val> totals(size);
+    for (int i = 0; i < size; ++i) {
+      totals[i] = copies[0][i].get();
+      for (size_t j = 1; j < copies.size(); ++j) totals[i] = totals[i] + copies[j][i].get();
+    }
+    Write(tile, totals);
+  }
 
+  // On the left, k lies in evenly spaced runs: for a convolution, one for each row of its window.
+  void EmitTerms(const Tile& tile, int steps_per_turn, std::span<const Sums> copies) const {
     const Point& corner = tile.corner;
     std::vector<Pointer> rows(tile.rows);
     for (int i = 0; i < tile.rows; ++i) rows[i] = product_.left.At({corner[0], corner[1] + i, 0});
     const Pointer panel =
         product_.panels + (((corner[0] * (num_panels_ * product_.width)) + corner[2]) * depth_);
+    const Layout& terms = product_.left.axis(2);
+    const Layout::Digit run = terms.innermost();
     Sizes outer;
-    for (const Layout::Digit& digit : terms.digits()) outer.push_back(digit.size);
-    if (!outer.empty()) outer.pop_back();
+    for (size_t i = 1; i < terms.digits().size(); ++i) outer.push_back(terms.digits()[i - 1].size);
     ForEachPoint(code_, outer, [&](const Point& digits) {
       Index run_offset, run_number;
       for (size_t i = 0; i < digits.size(); ++i) {
         run_offset = run_offset + (digits[i] * terms.digits()[i].stride);
         run_number = (run_number * outer[i]) + digits[i];
       }
-      ForEachPiece(code_, run.size, steps_per_turn, [&](const Index& first, int steps) {
+      const auto emit_turn = [&](const Index& first, int steps) {
         const Index step = (run_number * run.size) + first;
-        PrefetchNextPanel(panel, tile, step, steps);
+        Prefetch(panel, tile, step, steps);
         for (int i = 0; i < steps; ++i) {
           EmitStep(rows, run_offset + ((first + i) * run.stride),
-                   panel + ((step + i) * product_.width),
-                   std::span(sums).subspan(size_t{1} * (i % copies) * size, size));
+                   panel + ((step + i) * product_.width), copies[i % copies.size()]);
         }
-      });
+      };
+      ForEachPiece(code_, run.size, steps_per_turn, emit_turn, backwards_);
     });
-
-    std::vector<Val> totals(size);
-    for (int i = 0; i < copies * size; ++i) {
-      totals[i % size] = i < size ? sums[i].get() : totals[i % size] + sums[i].get();
-    }
-    Write(tile, totals);
   }
 
   void EmitStep(std::span<const Pointer> rows, const Index& offset, const Pointer& weights,
-                std::span<const Variable> sums) const {
+                const Sums& sums) const {
     std::vector<Val> right(sums.size() / rows.size());
     for (int j = 0; j < std::ssize(right); ++j)
       right[j] = (weights + int64_t{j} * lanes_).Load(lanes_);
@@ -183,6 +178,7 @@ class ProductEmitter {
   int64_t num_panels_;
   EvenPieces tiles_;
   int64_t tiles_per_block_;
+  Val backwards_;
 };
 
 }  // namespace
@@ -199,7 +195,8 @@ void EmitMatMul(const Kernel& kernel) {
                             .panels = kernel.Operand(1),
                             .width = instruction->operands[1]->sizes[3],
                             .write = write,
-                            .write_code_size = epilogue.code_size()});
+                            .write_code_size = epilogue.code_size(),
+                            .is_odd_turn = kernel.is_odd_turn});
 }
 
 }  // namespace graft::compile

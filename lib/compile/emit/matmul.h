@@ -13,6 +13,7 @@ struct TiledProduct {
   // Takes each vector of the result.
   absl::FunctionRef<void(const Point& point, Val sum)> write;
   int write_code_size = 1;
+  Val is_odd_turn;  // As in Kernel.
 };
 
 void EmitProduct(Code& code, const TiledProduct& product);

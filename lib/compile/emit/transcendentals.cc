@@ -1,5 +1,4 @@
-// Except for the logarithm's series, coefficients minimise the largest relative error on the range
-// named beside them.
+// Coefficients written as decimals minimise the largest relative error on the range named there.
 #include "compile/emit/transcendentals.h"
 
 #include <limits>
@@ -26,6 +25,12 @@ Val Clamp(Val x, double low, double high) {
   return AtMost(Select(Less(x, x.Like(low)), x.Like(low), x), high);
 }
 
+// The float whose exponent field is in the low bits of `biased`.
+Val PowerOfTwo(Val biased) {
+  const Val bits = Bitcast(biased, DataType::kInt32);
+  return Bitcast(bits << bits.Like(kMantissaBits), DataType::kFloat);
+}
+
 // x P(x^2) / Q(x^2), for a function that rises to one. Beyond its range the quotient overshoots.
 Val Saturating(Val x, Coefficients p, Coefficients q) {
   x = Clamp(x, -32, 32);
@@ -46,8 +51,7 @@ Val Exp(Val x) {
   const Val r = MulAdd(n, x.Like(kShortLn2 - std::numbers::ln2), MulAdd(n, x.Like(-kShortLn2), x));
   const Val twice =
       Polynomial(r, {2, 1.999999894, 0.999987534, 0.3333387, 0.083750286, 0.0166666413});
-  const Val bits = Bitcast(biased, DataType::kInt32);
-  return twice * Bitcast(bits << bits.Like(kMantissaBits), DataType::kFloat);
+  return twice * PowerOfTwo(biased);
 }
 
 // For x = 2^n m with m within a factor of sqrt(2) of one: n ln(2) + 2 atanh((m - 1) / (m + 1)).
@@ -66,6 +70,21 @@ Val Log(Val x) {
       Select(Equal(x, zero), x.Like(-kInfinity),
              Select(Less(x, zero), x.Like(std::numeric_limits<double>::quiet_NaN()), x));
   return Select(Less(zero, x) & Less(x, x.Like(kInfinity)), result, special);
+}
+
+// 1 / (1 + 2^n 2^r) with |r| <= 1 / 2, where 2^r = (even + odd) / (even - odd) shares the division.
+Val Sigmoid(Val x) {
+  constexpr double kRounder = (1.5 * kMantissaScale) + 127;
+  constexpr double kLn2 = std::numbers::ln2;
+  x = Clamp(x, -89, 32);
+  const Val slope = x.Like(-std::numbers::log2e);
+  const Val biased = MulAdd(x, slope, x.Like(kRounder));
+  const Val r = MulAdd(x, slope, x.Like(kRounder) - biased);
+  const Val square = r * r;
+  const Val even = Polynomial(square, {1, kLn2 * kLn2 / 10});
+  const Val odd = r * Polynomial(square, {kLn2 / 2, kLn2 * kLn2 * kLn2 / 120});
+  const Val below = even - odd;
+  return below / MulAdd(PowerOfTwo(biased), even + odd, below);
 }
 
 Val Tanh(Val x) {  // |x| <= 9

@@ -70,11 +70,7 @@ class WinogradEmitter {
     code_.For(CeilDiv(tiles, per_pass), [&](const Index& pass) {
       // A short last pass multiplies some rows of the pass before again, and ignores them.
       const Index first = pass * per_pass;
-      Index count = per_pass;
-      if (tiles % per_pass != 0) {
-        count = Select(Less(code_.Of(pass), code_.Of(tiles / per_pass)), code_.Of(per_pass),
-                       code_.Of(tiles % per_pass));
-      }
+      const Index count = PieceSize(code_, tiles, per_pass, pass);
       code_.For(count, [&](const Index& row) { EmitInput(first + row, row); });
       EmitProducts();
       code_.For(count, [&](const Index& row) { EmitOutput(first + row, row); });

@@ -23,7 +23,13 @@ void CopyRun(std::byte* to, int64_t to_stride, const std::byte* from, int64_t fr
 }
 
 void Read(const Source& source, std::span<std::byte> out) {
-  const Tensor tensor = Expanded(source.value->tensor);
+  Tensor tensor = Expanded(source.value->tensor);
+  if (source.value->opcode == Opcode::kView) {
+    const int64_t count = source.value->count();
+    TensorBuffer inner(source.value->dtype, {&count, 1});
+    Read(SourceOf(source.value), inner.bytes());
+    tensor = std::move(inner).Finish();
+  }
   const auto* from = reinterpret_cast<const std::byte*>(tensor.bytes().data());
   const int64_t size = ElementSize(tensor.dtype());
   const Layout::Digit run = source.layout.innermost();
@@ -68,7 +74,7 @@ bool IsWorthFolding(const Instruction& instruction) {
   int64_t stored = 0;
   for (const Value operand : instruction.operands) {
     if (!IsConstant(operand)) return false;
-    stored += SourceOf(operand).value->count();
+    stored += ConstantBehind(operand)->count();
   }
   return instruction.count() <= std::max(kAlwaysSmall, kMaxGrowth * stored);
 }
@@ -89,6 +95,16 @@ class ArithmeticFolder final : public Rewriter {
 
 }  // namespace
 
+// Views that do not compose stay stacked. Reading through them stores the inner ones, so those must
+// be few, and no larger than the constant.
+Value ConstantBehind(Value value) {
+  constexpr int kMaxStackedViews = 4;
+  for (int views = 0; value->opcode == Opcode::kView; ++views, value = value->operands[0]) {
+    if (views == kMaxStackedViews || (views > 0 && value->layouts[0].MayRepeat())) return nullptr;
+  }
+  return value->opcode == Opcode::kConstant ? value : nullptr;
+}
+
 Tensor Expanded(const Tensor& tensor) {
   if (tensor.is_dense()) return tensor;
   TensorBuffer buffer(tensor.dtype(), tensor.sizes());
@@ -103,7 +119,7 @@ std::vector<float> FloatsOf(Value value) {
 }
 
 bool IsFinite(Value value) {
-  return std::ranges::all_of(FloatsOf(SourceOf(value).value),
+  return std::ranges::all_of(FloatsOf(ConstantBehind(value)),
                              [](float element) { return std::isfinite(element); });
 }
 
@@ -114,7 +130,7 @@ Value Fold(Builder& builder, const Instruction& instruction) {
   }
   if (!IsWorthFolding(instruction)) return nullptr;
   const Values& operands = instruction.operands;
-  if (opcode == Opcode::kView && operands[0]->opcode == Opcode::kView) return nullptr;
+  if (opcode == Opcode::kView && !IsConstant(&instruction)) return nullptr;
   const int64_t count = instruction.count();
   TensorBuffer buffer(instruction.dtype, {&count, 1});
   if (opcode == Opcode::kView) {

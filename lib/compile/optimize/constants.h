@@ -7,7 +7,9 @@
 
 namespace graft::compile {
 
-inline bool IsConstant(Value value) { return SourceOf(value).value->opcode == Opcode::kConstant; }
+// The constant that `value` is or views, or null.
+Value ConstantBehind(Value value);
+inline bool IsConstant(Value value) { return ConstantBehind(value) != nullptr; }
 
 // The same tensor with every element stored.
 Tensor Expanded(const Tensor& tensor);

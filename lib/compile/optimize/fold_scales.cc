@@ -27,7 +27,7 @@ class ScaleFolder final : public Rewriter {
     if (opcode == Opcode::kConvolution || opcode == Opcode::kMatMul) {
       const Value weights = old->operands[1];
       if (old->dtype == DataType::kFloat && IsConstant(weights) && HasOneUse(weights) &&
-          HasOneUse(SourceOf(weights).value)) {
+          HasOneUse(ConstantBehind(weights))) {
         forms_[old->id] = Form{copy};
       }
     } else if (old->is_reshape()) {

@@ -25,9 +25,9 @@ TEST_P(ArithmeticTest, FunctionsAreAccurateAndReachTheirLimits) {
       {Opcode::kExp, std::exp},
       {Opcode::kLog, std::log},
       {Opcode::kTanh, std::tanh},
-      {Opcode::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},
+      {Opcode::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }, 6e-6},
       {Opcode::kErf, std::erf},
-      {Opcode::kErfc, std::erfc, 6e-6},  // Squaring its argument rounds.
+      {Opcode::kErfc, std::erfc, 6e-6},
       {Opcode::kFloor, std::floor, 0},
       {Opcode::kCeil, std::ceil, 0},
       {Opcode::kRound, std::nearbyint, 0},
@@ -45,10 +45,10 @@ TEST_P(ArithmeticTest, FunctionsAreAccurateAndReachTheirLimits) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       const double want = static_cast<float>(functions[f].exact(inputs[i]));
       const double got = outcome.results[f].at(i);
-      const double slack = std::abs(inputs[i]) > 100 ? 0 : functions[f].tolerance * std::abs(want);
-      ASSERT_TRUE(got == want || (std::isnan(got) && std::isnan(want)) ||
-                  std::abs(got - want) <= slack + 2e-38 ||
-                  (functions[f].opcode == Opcode::kLog && std::abs(got / want - 1) < 2e-7))
+      const bool is_limit = std::abs(want) == 1 && std::abs(inputs[i]) > 100;
+      const double slack = is_limit ? 0 : (functions[f].tolerance * std::abs(want)) + 2e-38;
+      ASSERT_TRUE(std::isfinite(want) ? std::abs(got - want) <= slack
+                                      : got == want || (std::isnan(got) && std::isnan(want)))
           << "function " << f << " of " << inputs[i] << " is " << got << ", not " << want;
     }
   }

@@ -84,6 +84,16 @@ TEST_P(KernelsTest, Convolutions) {
   Compare();
 }
 
+TEST_P(KernelsTest, ConvolutionsOfShuffledChannels) {
+  const Value shuffled = t_.Transpose(t_.Input({1, 18, 18, 12, 3}), {0, 1, 2, 4, 3});
+  const Value x = t_.Reshape(shuffled, {1, 18, 18, 36});
+  t_.Keep(t_.Convolution(x, t_.Weights({3, 3, 36, 32}), Window(2)));
+  t_.Keep(t_.Convolution(x, t_.Weights({1, 1, 36, 8}), Window(2)));
+  t_.Keep(t_.TransposedConvolution(x, t_.Weights({2, 2, 12, 36}), Window(2, {.stride = 2}),
+                                   {1, 36, 36, 12}));
+  Compare();
+}
+
 TEST_P(KernelsTest, ResidualNetwork) {
   const Window same(2, {.pad_low = 1, .pad_high = 1});
   const Value x =
@@ -139,6 +149,10 @@ TEST_P(KernelsTest, Recurrence) {
       });
   t_.Keep(out[0]);
   t_.Keep(out[1]);
+  // Wide enough to be swept to and fro.
+  t_.Keep(t_.Repeat(Count(2), {t_.Input({1, 150})}, [&](Value, Values state) {
+    return Values{t_.MatMul(state[0], t_.Weights({150, 150}))};
+  })[0]);
   Compare();
 }
 

@@ -50,6 +50,16 @@ TEST(OptimizeTest, SharedWeightsArePackedOnce) {
   EXPECT_EQ(Find(Optimized(t), Opcode::kConstant).size(), 1);
 }
 
+TEST(OptimizeTest, WeightsArePackedThroughViewsThatDoNotCompose) {
+  Trial t;
+  const Value weights = t.Reshape(t.Transpose(t.Weights({4, 5, 12}), {1, 0, 2}), {5, 48});
+  t.Keep(t.MatMul(t.Input({6, 5}), weights));
+  const Program program = Optimized(t);
+  const Value packed = Find(program, Opcode::kPackedMatMul).at(0)->operands[1];
+  ASSERT_TRUE(packed->is_reshape());
+  EXPECT_EQ(packed->operands[0]->opcode, Opcode::kConstant);
+}
+
 TEST(OptimizeTest, HoistsProductsOfSequencesButNotOfTables) {
   Trial t;
   const Value sequence = t.Input({10, 1, 4});
