@@ -39,8 +39,8 @@ class Array {
   Array Transpose(const Axes& order) const { return With(builder_->Transpose(value_, order)); }
   Array Reverse(const Axes& axes) const { return With(builder_->Reverse(value_, axes)); }
   Array MoveAxis(int from, int to) const;
-  // Puts axes of these sizes in the place of those in [first, end).
-  Array Regroup(int first, int end, const Sizes& sizes) const;
+  // Puts axes of the sizes in `group` in the place of those in [first, end).
+  Array Regroup(int first, int end, const Sizes& group) const;
   Array InsertAxis(int axis) const { return Regroup(axis, axis, {1}); }
   Array DropAxis(int axis) const { return Regroup(axis, axis + 1, {}); }
   Array MergeAxes(int first, int end) const;

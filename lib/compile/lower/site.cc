@@ -116,6 +116,11 @@ Sizes Site::SizesIn(int input) {
   return ToSizes(values);
 }
 
+int64_t Site::SizeIn(int input) {
+  const Sizes sizes = SizesIn(input);
+  return Require(sizes.size() == 1, InputName(node_, input), " must be one size") ? sizes[0] : 0;
+}
+
 std::vector<Padding> Site::Paddings(int input, int count) {
   const Sizes sizes = SizesIn(input);
   std::vector<Padding> padding(count);

@@ -59,6 +59,7 @@ class Site {
   std::vector<int64_t> Integers(int input);
   int64_t Integer(int input);
   Sizes SizesIn(int input);
+  int64_t SizeIn(int input);
   // A matrix with a row of two sizes for each of `count` axes.
   std::vector<Padding> Paddings(int input, int count);
   // The axis that `axis` means among `rank`, where negative ones count from the end.

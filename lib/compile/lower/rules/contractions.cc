@@ -141,6 +141,7 @@ Array Spread(const Labelled& x, const Labels& output) {
 Outcome Einsum(Site& site) {
   const std::vector<Array> inputs = site.Inputs(0, site.num_inputs());
   std::vector<int> ranks;
+  ranks.reserve(inputs.size());
   for (const Array& input : inputs) ranks.push_back(input.rank());
   GRAFT_ASSIGN_OR_RETURN(const geometry::Einsum einsum,
                          geometry::ParseEinsum(site.attr("equation").string(), ranks));

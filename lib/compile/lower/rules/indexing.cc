@@ -61,6 +61,7 @@ Rows SliceRows(Site& site, Array x, Array indices) {
   }
   const int depth = static_cast<int>(indices.size(last));
   std::vector<Array> coordinates;
+  coordinates.reserve(depth);
   for (int i = 0; i < depth; ++i) coordinates.push_back(indices.Item(last, i));
   const Rows rows = {x.MergeAxes(0, depth), depth == 0 ? indices.Like(0, indices.sizes(0, last))
                                                        : FlatIndex(coordinates, x.sizes())};
@@ -128,7 +129,7 @@ Array Segments(Site& site, Array data, Array given_ids, int64_t count, Meeting m
 template <Meeting kMeeting>
 Outcome UnsortedSegment(Site& site) {
   const std::vector<Array> in = site.Inputs(0, 2);
-  return Segments(site, in[0], in[1], site.Integer(2), kMeeting);
+  return Segments(site, in[0], in[1], site.SizeIn(2), kMeeting);
 }
 
 // The last id decides the number of segments, so the ids must be constant.
@@ -149,21 +150,20 @@ Outcome SortedSegment(Site& site) {
 // Each row of a matrix is counted by itself. Values past the last bin are left out.
 Outcome Bincount(Site& site) {
   const Array given = site.Input(0).As(DataType::kInt64);
-  const int64_t bins = site.Integer(1);
+  const int64_t bins = site.SizeIn(1);
   const Array weights = site.Input(2);
   const bool by_row = site.op() == Op::kDenseBincount && given.rank() == 2;
   const Array values = by_row ? given : given.Reshape({1, given.count()});
   const bool is_binary = site.attr("binary_output").boolean();
   const Array terms = weights.count() == 0 || is_binary ? weights.Like(1, values.sizes())
                                                         : weights.Reshape(values.sizes());
-  if (bins < 0 || bins > kMaxElements / std::max<int64_t>(values.size(0), 1)) {
-    return InvalidArgument("the size is ", bins);
-  }
+  GRAFT_ASSIGN_OR_RETURN(const int64_t total, CountElements(Sizes{values.size(0), bins}));
+  if (total > kMaxElements) return InvalidArgument("there are too many bins");
   Check(values >= 0);
   const auto width = static_cast<double>(bins);
   const Array first_bins = values.Iota(DataType::kInt64, values.size(0)).Along(0, 2) * width;
   const Array ids = Select(values < width, first_bins + values, -1);
-  const Array counts = Segments(site, terms, ids, values.size(0) * bins, Meeting::kAdd);
+  const Array counts = Segments(site, terms, ids, total, Meeting::kAdd);
   return (is_binary ? Min(counts, 1) : counts)
       .Reshape(by_row ? Sizes{values.size(0), bins} : Sizes{bins});
 }
@@ -203,7 +203,7 @@ Outcome OneHot(Site& site) {
   const Array indices = site.Input(0).As(DataType::kInt64);
   const int rank = indices.rank() + 1;
   const int axis = site.Axis(site.attr("axis").integer(), rank);
-  const Array classes = indices.Iota(DataType::kInt64, site.Integer(1)).Along(axis, rank);
+  const Array classes = indices.Iota(DataType::kInt64, site.SizeIn(1)).Along(axis, rank);
   const Array is_on = Equal(indices.InsertAxis(axis), classes);
   const Array on = site.Input(2, 0);
   return Select(is_on, on, site.Input(3, 0));

@@ -90,8 +90,8 @@ Outcome InTopK(Site& site) {
   const Array is_target = Equal(scores.Iota(DataType::kInt64, scores.size(1)), targets.Along(0, 2));
   const Array score = Select(is_target, scores, 0).ReduceKeeping(Opcode::kAdd, {1});
   const Array better = (scores > score).As(DataType::kInt64).Reduce(Opcode::kAdd, {1});
-  return (better < static_cast<double>(k)) & is_target.Reduce(Opcode::kOr, {1}) &
-         IsFinite(scores).Reduce(Opcode::kAnd, {1});
+  return (better < static_cast<double>(std::min(k, scores.size(1)))) &
+         is_target.Reduce(Opcode::kOr, {1}) & IsFinite(scores).Reduce(Opcode::kAnd, {1});
 }
 
 Outcome SearchSorted(Site& site) {

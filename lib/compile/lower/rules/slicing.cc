@@ -148,6 +148,7 @@ Outcome Unpack(Site& site) {
   const int count = site.node().num_outputs();
   if (x.size(axis) != count) return InvalidArgument("axis ", axis, " is not of size ", count);
   std::vector<Array> items;
+  items.reserve(count);
   for (int i = 0; i < count; ++i) items.push_back(x.Item(axis, i));
   return items;
 }
@@ -166,6 +167,7 @@ Outcome SplitInto(Array x, int axis, std::vector<int64_t> sizes) {
   if (open != sizes.end()) *open = std::exchange(rest, 0);
   if (rest != 0) return misfit;
   std::vector<Array> parts;
+  parts.reserve(sizes.size());
   int64_t start = 0;
   for (const int64_t size : sizes) {
     parts.push_back(x.Part(axis, std::exchange(start, start + size), size));
