@@ -41,8 +41,8 @@ class RandomGraph {
 
   // The text form cuts long tensors short, so this spells them out.
   Known Spell(const Tensor& value, bool is_fed) {
-    std::vector<double> elements;
-    for (int64_t i = 0; i < value.num_elements(); ++i) elements.push_back(value.GetReal(i));
+    std::vector<double> elements(value.num_elements());
+    for (int64_t i = 0; i < value.num_elements(); ++i) elements[i] = value.GetReal(i);
     Known known = {Cat("s", serial_++), value};
     Append(text_, known.name,
            is_fed ? " = Placeholder() {dtype=float, _value=" : " = Const() {value=", value.dtype(),
