@@ -5,6 +5,7 @@
 #include "graft/ir/saved_state.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
+#include "graft/ir/purity.h"
 
 namespace graft {
 namespace {
@@ -43,8 +44,6 @@ void CountVariable(const Node& node, Overview& overview) {
            ElementSize(node.attr("dtype").type()));
 }
 
-bool IsInput(const Node& node) { return IsPlaceholder(node.op()) || node.op() == Op::kArg; }
-
 bool IsUpkeep(Output output) {
   const Node& node = *output.node;
   return output.is_ref() || output.dtype() == DataType::kResource || IsSwitch(node.op()) ||
@@ -56,10 +55,10 @@ absl::Status FindEndpoints(const Graph& graph, Overview& overview) {
   NodeSet follows_input(graph);
   std::vector<Output> results;
   for (const Node* node : order) {
-    if (IsInput(*node)) overview.inputs.push_back(node->output());
+    if (IsGraphInput(*node)) overview.inputs.push_back(node->output());
     if (node->op() == Op::kRetval) results.push_back(node->input(0));
     for (const Edge& edge : node->input_edges()) {
-      if (IsInput(edge.producer()) || follows_input.contains(edge.producer()))
+      if (IsGraphInput(edge.producer()) || follows_input.contains(edge.producer()))
         follows_input.insert(*node);
     }
   }

@@ -78,8 +78,7 @@ class OperationHasher {
 
 // A pinned node may be fed, and a ref may change between two reads.
 bool IsMergeable(const Node& node) {
-  const auto reads_ref = [](const Edge& edge) { return edge.source().is_ref(); };
-  return IsPure(node) && !node.is_pinned() && std::ranges::none_of(node.input_edges(), reads_ref);
+  return IsPure(node) && !node.is_pinned() && !ReadsRef(node);
 }
 
 }  // namespace

@@ -8,6 +8,9 @@
 
 namespace graft {
 
+// The ops that have CalledFunctions().
+constexpr bool RunsFunctions(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
+
 // What a node for which IsCall() holds calls.
 FunctionRef Callee(const Node& call);
 

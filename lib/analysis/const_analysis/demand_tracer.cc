@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::string_view kConstInputsAttr = "_XlaCompileTimeConstantInputs";
 
-bool RunsFunctions(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
-
 // Whether a node's results may each depend on different inputs.
 bool IsTracedByPort(Op op) { return op == Op::kIdentityN || RunsFunctions(op); }
 

@@ -10,8 +10,6 @@
 
 namespace graft::internal {
 
-constexpr bool IsFunctional(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
-
 struct FunctionalResult {
   // A summary is wanted first. Otherwise the outputs are set, or `failure` is.
   bool is_waiting = false;

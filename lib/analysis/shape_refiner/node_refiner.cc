@@ -75,7 +75,7 @@ const ShapeFunction* NodeRefiner::UserFunction(const Node& node) const {
 }
 
 bool NodeRefiner::HasShapeFunction(const Node& node) const {
-  return IsFunctional(node.op()) || IsMerge(node.op()) || BuiltinShapeRule(node.op()) != nullptr ||
+  return RunsFunctions(node.op()) || IsMerge(node.op()) || BuiltinShapeRule(node.op()) != nullptr ||
          UserFunction(node) != nullptr;
 }
 
@@ -89,7 +89,7 @@ Progress NodeRefiner::Infer(const Node& node) {
   Reason reason = Reason::kShapeFunction;
   if (const ShapeFunction* function = UserFunction(node)) {
     (*function)(c);
-  } else if (IsFunctional(node.op())) {
+  } else if (RunsFunctions(node.op())) {
     if (const Progress progress = RunFunctional(c); progress != Progress::kDone) {
       std::ranges::fill(outputs, Facts());
       return progress;

@@ -22,8 +22,6 @@ constexpr int64_t kBaseSteps = int64_t{1} << 26;
 // Leaves room to add to it.
 constexpr int64_t kUnboundedBytes = int64_t{1} << 60;
 
-bool RunsFunctions(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
-
 // Such as a dataset's map function or a SymbolicGradient, whose operands are not in the graph.
 bool HasHiddenCalls(const Graph* graph) {
   for (const Node& node : graph->nodes()) {

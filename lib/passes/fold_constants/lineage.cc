@@ -9,13 +9,13 @@
 namespace graft::folding {
 namespace {
 
-bool IsGraphInput(Op op) {
-  return IsPlaceholder(op) || op == Op::kPlaceholderWithDefault || op == Op::kArg;
+bool TakesFeed(const Node& node) {
+  return IsGraphInput(node) || node.op() == Op::kPlaceholderWithDefault;
 }
 
 // Ops that are not pure, and yet change nothing that another node could see.
-bool OnlyReads(Op op) {
-  switch (op) {
+bool OnlyReads(const Node& node) {
+  switch (node.op()) {
     case Op::kVariable:
     case Op::kVariableV2:
     case Op::kVarHandleOp:
@@ -26,7 +26,7 @@ bool OnlyReads(Op op) {
     case Op::kIdentity:  // Of a resource.
       return true;
     default:
-      return IsGraphInput(op) || IsV1ControlFlow(op);
+      return TakesFeed(node) || IsV1ControlFlow(node.op());
   }
 }
 
@@ -48,8 +48,8 @@ void Lineage::Add(const Node& node) {
   Facts facts;
   facts.is_dead = InheritsDeath(node);
   facts.is_added = true;
-  facts.is_free = is_pure || IsGraphInput(node.op());
-  facts.writes = is_pure || facts.is_dead || OnlyReads(node.op()) ? nullptr : &node;
+  facts.is_free = is_pure || TakesFeed(node);
+  facts.writes = is_pure || facts.is_dead || OnlyReads(node) ? nullptr : &node;
   ForEachProducer(node, [&](const Node& producer) {
     const Facts& upstream = std::as_const(facts_)[producer];
     facts.is_free &= upstream.is_free;

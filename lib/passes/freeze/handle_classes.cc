@@ -22,7 +22,7 @@ bool PassesHandle(const Edge& edge) {
 
 Role RoleOf(const Node& node) {
   const Op op = node.op();
-  if (IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op)) return Role::kCalls;
+  if (RunsFunctions(op)) return Role::kCalls;
   if (IsV1ControlFlow(op)) return Role::kForwards;
   switch (op) {
     case Op::kIdentity:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "graft/support/status.h"
+#include "graft/ir/purity.h"
 
 namespace graft::functionalize {
 namespace {

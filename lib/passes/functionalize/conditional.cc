@@ -13,6 +13,7 @@
 #include "passes/functionalize/forward.h"
 #include "passes/functionalize/outline.h"
 #include "passes/functionalize/pieces.h"
+#include "graft/ir/purity.h"
 
 namespace graft::functionalize {
 namespace {
@@ -90,9 +91,7 @@ class PieceConverter {
   }
 
   bool CanRecompute(const Node& node) const {
-    const bool reads_ref = std::ranges::any_of(
-        node.input_edges(), [](const Edge& edge) { return edge.source().is_ref(); });
-    if (reads_ref || nesting_.HasEffects(node) || node.is_control_result()) return false;
+    if (ReadsRef(node) || nesting_.HasEffects(node) || node.is_control_result()) return false;
     const bool is_free = nesting_.IsPivot(node, construct_) ||
                          (node.op() == Op::kConst && node.control_inputs().has_one());
     return is_free || conversion_.num_copies[node] < kMaxRecomputations;

@@ -80,10 +80,6 @@ inline bool IsInvariantEnter(const Node& node) {
 inline bool OnlyForwards(const Node& node) {
   return IsV1ControlFlow(node.op()) || node.op() == Op::kRefIdentity;
 }
-// Fed from outside the graph, so it cannot move into a function.
-inline bool IsGraphInput(const Node& node) {
-  return node.op() == Op::kArg || IsPlaceholder(node.op());
-}
 inline bool HasConsumers(const Node& node) {
   return node.has_data_uses() || !node.control_outputs().empty();
 }

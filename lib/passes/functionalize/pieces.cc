@@ -2,18 +2,28 @@
 #include "passes/functionalize/pieces.h"
 
 #include <algorithm>
-#include <numeric>
+#include <optional>
 
 #include "absl/container/flat_hash_map.h"
+#include "graft/analysis/union_find.h"
 
 namespace graft::functionalize {
 namespace {
 
+// The earliest of some searches that have met, which keeps the pieces in order.
+struct FirstSearch {
+  friend std::optional<FirstSearch> Merge(FirstSearch a, FirstSearch b) {
+    return a.index < b.index ? a : b;
+  }
+
+  int index = 0;
+};
+
 class PieceFinder {
  public:
   PieceFinder(const Step& step, const Nesting& nesting)
-      : step_(step), nesting_(nesting), leaders_(step.ends.size() + step.waits.size()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
+      : step_(step), nesting_(nesting) {
+    searches_.Add({search_});
   }
 
   std::vector<Piece> Run(std::span<const Wait> waits) {
@@ -28,7 +38,7 @@ class PieceFinder {
       FinishSearch();
     }
 
-    std::vector<Piece> pieces(leaders_.size());
+    std::vector<Piece> pieces(search_);
     int search = 0;
     for (const Node* merge : merges) pieces[Leader(search++)].merges.push_back(merge);
     for (const int wait : step_.waits) pieces[Leader(search++)].waits.push_back(wait);
@@ -43,12 +53,7 @@ class PieceFinder {
   }
 
  private:
-  int Leader(int search) {
-    for (; leaders_[search] != search; search = leaders_[search]) {
-      leaders_[search] = leaders_[leaders_[search]];
-    }
-    return search;
-  }
+  int Leader(int search) { return searches_.PropertyOf(search).index; }
 
   void Claim(const Node& node) {
     const bool belongs = nesting_.ConstructOf(nesting_.of(node)) == step_.construct ||
@@ -56,9 +61,7 @@ class PieceFinder {
     if (!belongs) return;
     const auto [owner, is_new] = owners_.try_emplace(&node, search_);
     if (is_new) return claimed_.push_back(&node);
-    const int ours = Leader(search_);
-    const int theirs = Leader(owner->second);
-    leaders_[std::max(ours, theirs)] = std::min(ours, theirs);
+    searches_.Union(search_, owner->second);
   }
 
   void FinishSearch() {
@@ -66,13 +69,13 @@ class PieceFinder {
       const Node& node = *claimed_[num_expanded_];
       if (!IsSwitch(node.op())) ForEachProducer(node, [&](const Node& from) { Claim(from); });
     }
-    ++search_;
+    searches_.Add({++search_});
   }
 
   const Step& step_;
   const Nesting& nesting_;
-  std::vector<int> leaders_;  // By search.
-  int search_ = 0;
+  UnionFind<FirstSearch> searches_;
+  int search_ = 0;  // The one under way.
   absl::flat_hash_map<const Node*, int> owners_;
   std::vector<const Node*> claimed_;
   size_t num_expanded_ = 0;

@@ -4,6 +4,7 @@
 
 #include "graft/support/status.h"
 #include "passes/functionalize/forward.h"
+#include "graft/ir/purity.h"
 
 namespace graft::functionalize {
 namespace {

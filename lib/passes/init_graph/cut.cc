@@ -7,6 +7,7 @@
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "support/strings.h"
+#include "graft/ir/purity.h"
 
 namespace graft {
 namespace {
@@ -73,7 +74,7 @@ absl::StatusOr<Endpoint> FindFeed(const Graph& graph, const Feed& feed) {
   }
   endpoint.shape = feed.shape;
   const Node& node = *endpoint.output.node;
-  if (!feed.shape.has_rank() && (IsInputNode(node) || node.op() == Op::kPlaceholderWithDefault)) {
+  if (!feed.shape.has_rank() && (IsGraphInput(node) || node.op() == Op::kPlaceholderWithDefault)) {
     endpoint.shape = node.attr(node.op() == Op::kArg ? "_shape" : "shape").shape();
   }
   return endpoint;
@@ -112,7 +113,7 @@ class Tracer {
     }
     for (const Node& node : graph_.nodes()) {
       const bool is_root = node.is_pinned() || node.is_control_result();
-      if (is_root && !IsInputNode(node) && !has_fed_output_.contains(node)) Keep(node);
+      if (is_root && !IsGraphInput(node) && !has_fed_output_.contains(node)) Keep(node);
     }
     while (!pending_.empty()) {
       const Node& node = *pending_.back();
@@ -132,7 +133,7 @@ class Tracer {
   }
 
   absl::Status Trace(const Node& node) {
-    if (IsInputNode(node) && !has_fed_output_.contains(node)) unfed_.push_back(&node);
+    if (IsGraphInput(node) && !has_fed_output_.contains(node)) unfed_.push_back(&node);
     if (node.op() == Op::kRetval)
       return InvalidArgument(node, " is waited for, so it cannot be replaced");
     for (const Edge& edge : node.input_edges()) {
@@ -207,7 +208,7 @@ std::vector<Output> ApplyCut(Graph& graph, Cut& cut, std::span<const Output> rep
     const Node& replacement = *replacements[i].node;
     MakeSureItExists(graph, fed);
     graph.ReplaceAllUses(fed, replacements[i]);
-    if (IsInputNode(*fed.node) && cut.kept.contains(*fed.node)) {  // It is only waited for.
+    if (IsGraphInput(*fed.node) && cut.kept.contains(*fed.node)) {  // It is only waited for.
       graph.CopyControlInputs(*fed.node, replacement);
       graph.MoveControlOutputs(*fed.node, replacement);
       cut.kept.erase(*fed.node);

@@ -29,9 +29,4 @@ absl::StatusOr<Cut> PlanCut(const Graph& graph, const Config& config);
 // replacements and fetches stay. Returns what each fetch now is.
 std::vector<Output> ApplyCut(Graph& graph, Cut& cut, std::span<const Output> replacements);
 
-// An input that only stands for a value from outside.
-inline bool IsInputNode(const Node& node) {
-  return IsPlaceholder(node.op()) || node.op() == Op::kArg;
-}
-
 }  // namespace graft

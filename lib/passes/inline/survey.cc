@@ -20,8 +20,6 @@ int64_t InlinedSize(const Summary& callee) {
   return SaturatingSum(callee.own_size, callee.added_size);
 }
 
-bool RunsFunctions(Op op) { return IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op); }
-
 }  // namespace
 
 Summary SummarizePlainNodes(const Graph& graph) {

@@ -24,9 +24,7 @@ absl::StatusOr<int> ResourceFlow::ArgumentBehind(Output resource) {
     resource = SkipIdentities(resource);
     const Node& node = *resource.node;
     if (node.op() == Op::kArg) return node.attr("index").integer();
-    if (!IsCall(node.op()) && !IsIf(node.op()) && !IsCase(node.op()) && !IsWhile(node.op())) {
-      return kVaries;
-    }
+    if (!RunsFunctions(node.op())) return kVaries;
     GRAFT_ASSIGN_OR_RETURN(const std::span<const int> operands, OperandsReturned(node));
     if (operands[resource.port] == kVaries) return kVaries;
     resource = node.input(FirstOperand(node) + operands[resource.port]);

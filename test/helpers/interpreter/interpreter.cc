@@ -156,7 +156,7 @@ class Interpreter {
   absl::StatusOr<Values> Execute(const Node& node, const Values& inputs, const Values& arguments) {
     const Op op = node.op();
     if (IsV1ControlFlow(op)) return Route(node, inputs);
-    if (IsCall(op) || IsIf(op) || IsCase(op) || IsWhile(op)) return RunFunctions(node, inputs);
+    if (RunsFunctions(op)) return RunFunctions(node, inputs);
     if (IsPlaceholder(op)) return InvalidArgument("it is not fed");
     switch (op) {
       case Op::kArg:
