@@ -32,8 +32,7 @@ TEST(DriverTest, ReachesAFixedPointAndHandsOverNamesDevicesAndWaits) {
     y = Sub(a, minus_b, ^ready) on '/device:CPU:0' pinned
     done = NoOp(^y)
   )");
-  const RewriteRule rules[] = {Cancel(Op::kNeg), ExpandSub()};
-  EXPECT_EQ(ApplyRewrites(module.main(), rules).value_or(-1), 2);
+  EXPECT_EQ(ApplyRewrites(module.main(), {Cancel(Op::kNeg), ExpandSub()}).value_or(-1), 2);
   EXPECT_TRUE(Matches(module, R"(
     a = Placeholder() {dtype=float}
     b = Placeholder() {dtype=float}

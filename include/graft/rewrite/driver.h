@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <span>
 #include <string>
 
@@ -37,6 +38,10 @@ struct RewriteOptions {
 // Linear in the graph and the rewrites, for a given set of rules.
 absl::StatusOr<int64_t> ApplyRewrites(Graph& graph, std::span<const RewriteRule> rules,
                                       const RewriteOptions& options = {});
+inline absl::StatusOr<int64_t> ApplyRewrites(Graph& graph, std::initializer_list<RewriteRule> rules,
+                                             const RewriteOptions& options = {}) {
+  return ApplyRewrites(graph, std::span(rules), options);
+}
 inline absl::StatusOr<int64_t> ApplyRewrites(Graph& graph, const RewriteRule& rule,
                                              const RewriteOptions& options = {}) {
   return ApplyRewrites(graph, {&rule, 1}, options);
