@@ -103,6 +103,18 @@ TEST(InitGraph, VariablesBecomeArgumentsAfterTheFeeds) {
   )"));
 }
 
+TEST(InitGraph, AnonymousVariablesStayApart) {
+  Module module = test::Parse(R"(
+    a = VarHandleOp() {dtype=float, shape=<>, shared_name='cd2c89b7-88b7-44c8-ad83-06c2a9158347'}
+    b = VarHandleOp() {dtype=float, shape=<>, shared_name='cd2c89b7-88b7-44c8-ad83-06c2a9158347'}
+    read_a = ReadVariableOp(a) {dtype=float}
+    read_b = ReadVariableOp(b) {dtype=float}
+  )");
+  ASSERT_OK(InitGraph(module, {.fetches = {{"read_a"}, {"read_b"}}, .variables = {{"a"}}}));
+  EXPECT_EQ(module.main().Find("read_a")->input(0).node->name(), "_arg_0");
+  EXPECT_EQ(module.main().Find("read_b")->input(0).node->name(), "b");
+}
+
 TEST(InitGraph, RefusesABadConfigAndChangesNothing) {
   const std::pair<Config, std::string_view> cases[] = {
       {{}, "no fetch"},

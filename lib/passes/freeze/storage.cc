@@ -11,9 +11,6 @@
 namespace graft::freeze {
 namespace {
 
-// The `shared_name` by which TensorFlow asks for a variable that is shared with no other.
-constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 bool IsTable(const Node& node) { return node.attr("key_dtype").has_value(); }
 
 absl::Status CheckFit(const Node& variable, const Tensor& value) {
@@ -58,10 +55,8 @@ absl::StatusOr<const Node*> AddAssignment(Graph& graph, const Storage& storage) 
 }  // namespace
 
 std::string StorageKey(const Node& node) {
-  const std::string_view shared_name = node.attr("shared_name").string();
-  const bool is_shared = !shared_name.empty() && shared_name != kAnonymous;
   return Cat(node.op_name(), '\0', node.attr("container").string(), '\0',
-             is_shared ? shared_name : node.name());
+             StorageName(node));
 }
 
 absl::StatusOr<std::vector<Tensor>> Storage::Read() const {

@@ -2,23 +2,18 @@
 
 #include "graft/support/status.h"
 #include "support/strings.h"
+#include "graft/ir/saved_state.h"
 
 namespace graft {
 namespace {
-
-// Handles with one key share their storage. TensorFlow falls back on the node's name.
-std::string_view StorageKey(const Node& handle) {
-  const std::string_view shared_name = handle.attr("shared_name").string();
-  return shared_name.empty() ? handle.name() : shared_name;
-}
 
 class HandleIndex {
  public:
   explicit HandleIndex(const Graph& graph) : graph_(graph) {
     for (const Node& node : graph.nodes()) {
       if (node.op() != Op::kVarHandleOp) continue;
-      handles_[StorageKey(node)].push_back(&node);
-      keys_.push_back(StorageKey(node));
+      handles_[StorageName(node)].push_back(&node);
+      keys_.push_back(StorageName(node));
     }
   }
 
@@ -28,7 +23,7 @@ class HandleIndex {
     if (const Node* named = graph_.Find(variable.node);
         named != nullptr && entry == handles_.end()) {
       if (named->op() != Op::kVarHandleOp) return InvalidArgument(*named, " is not a VarHandleOp");
-      entry = handles_.find(StorageKey(*named));
+      entry = handles_.find(StorageName(*named));
     }
     if (entry == handles_.end())
       return NotFound("no VarHandleOp has this name", DidYouMean(variable.node, keys_));
