@@ -185,6 +185,19 @@ TEST(CompiledVariables, MayBeInitialisedByTheGraph) {
   )");
 }
 
+TEST(CompiledVariables, AnonymousOnesStayApart) {
+  ExpectMatchesEvaluator(R"(
+    x = Placeholder() {dtype=int32, _value=int32<>[3]}
+    a = VarHandleOp() {dtype=int32, shape=<>, shared_name='cd2c89b7-88b7-44c8-ad83-06c2a9158347'}
+    b = VarHandleOp() {dtype=int32, shape=<>, shared_name='cd2c89b7-88b7-44c8-ad83-06c2a9158347'}
+    minus = Neg(x)
+    set_a = AssignVariableOp(a, x)
+    set_b = AssignVariableOp(b, minus, ^set_a)
+    y = ReadVariableOp(a, ^set_b) {dtype=int32}
+    want = Identity(x)
+  )");
+}
+
 TEST(CompiledFailures, BadIndicesAreReportedAndNeverFollowed) {
   constexpr std::string_view kOperands = R"(
     x = Placeholder() {dtype=float, shape=<2, 3>}

@@ -2,14 +2,14 @@
 // nothing by itself.
 #include "compile/lower/rules.h"
 #include "compile/lower/rules/indexing.h"
+#include "graft/ir/saved_state.h"
 
 namespace graft::compile::lowering {
 namespace {
 
 Outcome NameVariable(Site& site) {
-  const std::string_view shared = site.attr("shared_name").string();
-  const std::string_view name = shared.empty() ? site.node().name() : shared;
-  return Data{site.cells().Named(Cat(site.attr("container").string(), "/", name))};
+  return Data{
+      site.cells().Named(Cat(site.attr("container").string(), "/", StorageName(site.node())))};
 }
 
 // What the variable in input 0 holds.
