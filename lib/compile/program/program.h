@@ -172,8 +172,8 @@ struct Update {
 // A function whose arguments are main's parameters. Made by a Builder; it moves but does not copy.
 struct Program {
   Program() = default;
-  Program(Program&&) = default;
-  Program& operator=(Program&&) = default;
+  Program(Program&&) noexcept = default;
+  Program& operator=(Program&&) noexcept = default;
 
   std::deque<Instruction> instructions;  // Of every block.
   Block main;

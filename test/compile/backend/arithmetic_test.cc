@@ -35,7 +35,10 @@ TEST_P(ArithmeticTest, FunctionsAreAccurateAndReachTheirLimits) {
       {Opcode::kAtanh, std::atanh},
   };
   Array inputs = {kNan, kInf, -kInf, 0, 1, 2.5, -3.5, 1e-40F, 88.7F, 88.8F, 3e38F, -3e38F};
-  for (float x = 1e-9F; x < 200; x *= 1.003F) inputs.insert(inputs.end(), {x, -x});
+  for (int i = -7000; i < 1800; ++i) {  // From 1e-9 to 200.
+    const auto x = static_cast<float>(std::pow(1.003, i));
+    inputs.insert(inputs.end(), {x, -x});
+  }
   Trial t;
   const Value x = t.Feed(DataType::kFloat, {std::ssize(inputs)}, inputs);
   for (const Function& function : functions) t.Keep(t.Unary(function.opcode, x));

@@ -94,6 +94,27 @@ TEST_P(KernelsTest, ConvolutionsOfShuffledChannels) {
   Compare();
 }
 
+TEST_P(KernelsTest, RandomLayers) {
+  for (int i = 0; i < 3; ++i) {
+    Value x = t_.Input({t_.Pick(1, 2), t_.Pick(8, 14), t_.Pick(8, 14), t_.Pick(1, 40)});
+    for (int layer = 0; layer < 2; ++layer) {
+      const int64_t channels = x->sizes[3];
+      const WindowAxis axis = {.size = t_.Pick(0, 1) == 0 ? 3 : t_.Pick(1, 4),
+                               .stride = t_.Pick(0, 3) == 0 ? 2 : 1,
+                               .pad_low = t_.Pick(0, 2),
+                               .pad_high = t_.Pick(0, 2)};
+      const int64_t kind = t_.Pick(0, 5);
+      const Sizes filter = {axis.size, axis.size, kind == 0 ? 1 : channels,
+                            kind == 0 ? channels : t_.Pick(1, 48)};
+      x = kind == 1 ? t_.ReduceWindow(Opcode::kAdd, x, {{}, axis, axis, {}})
+                    : Relu(Biased(t_.Convolution(x, t_.Weights(filter), {axis, axis})));
+      if (t_.Pick(0, 2) == 0) x = t_.Transpose(x, {0, 2, 1, 3});
+    }
+    t_.Keep(t_.Pick(0, 1) == 0 ? x : t_.Transpose(x, {0, 3, 1, 2}));
+  }
+  Compare();
+}
+
 TEST_P(KernelsTest, ResidualNetwork) {
   const Window same(2, {.pad_low = 1, .pad_high = 1});
   const Value x =
