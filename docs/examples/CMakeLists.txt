@@ -13,8 +13,10 @@ graft_example(fusion_pass "y = _FusedMatMul\\(x, w, b\\)")
 graft_example(custom_compiler "kernel .*add\\(.*kernel .*relu\\(.* = NpuLaunch")
 graft_example(custom_op "tiles:0 is \\[4\\*batch, 8, 8\\]")
 graft_example(own_ops "shader 0: soft crisp\nshader 1: edges out")
-graft_example(custom_tool "checked = Identity" opt classifier.pbtxt --passes strip-checks --print)
-target_link_libraries(example_custom_tool PRIVATE graft::command)
+if(TARGET graft::command)
+  graft_example(custom_tool "checked = Identity" opt classifier.pbtxt --passes strip-checks --print)
+  target_link_libraries(example_custom_tool PRIVATE graft::command)
+endif()
 
 # The code in the manual has only to compile.
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/*.md")
