@@ -40,21 +40,21 @@ class Graph::NameIndex {
   int64_t NextSuffix() { return ++last_suffix_; }
 
  private:
-// Lets a set of nodes be searched by name.
-struct ByName {
-  using is_transparent = void;
-  static std::string_view Key(std::string_view name) { return name; }
-  static std::string_view Key(const Node* node) { return node->name(); }
+  // Lets a set of nodes be searched by name.
+  struct ByName {
+    using is_transparent = void;
+    static std::string_view Key(std::string_view name) { return name; }
+    static std::string_view Key(const Node* node) { return node->name(); }
 
-  template <typename T>
-  size_t operator()(const T& value) const {
-    return TextHash()(Key(value));
-  }
-  template <typename A, typename B>
-  bool operator()(const A& a, const B& b) const {
-    return Key(a) == Key(b);
-  }
-};
+    template <typename T>
+    size_t operator()(const T& value) const {
+      return TextHash()(Key(value));
+    }
+    template <typename A, typename B>
+    bool operator()(const A& a, const B& b) const {
+      return Key(a) == Key(b);
+    }
+  };
 
   absl::flat_hash_set<const Node*, ByName, ByName> nodes_;
   int64_t last_suffix_ = 0;
@@ -231,12 +231,7 @@ void Graph::MoveControlOutputs(const Node& from, const Node& to) {
     AddControlEdge(to, edge.consumer());
     RemoveControlEdge(edge);
   }
-  if (!from.is_control_result_) return;
-  for (ControlResult& result : control_results_) {
-    if (result.node == &from) result.node = &to;
-  }
-  Edit(from).is_control_result_ = false;
-  Edit(to).is_control_result_ = true;
+  HandOverControlResults(from, &to);
 }
 
 void Graph::Replace(const Node& node, const Node& replacement) {
@@ -310,17 +305,29 @@ void Graph::SetExtraFields(const Node& node, std::string_view bytes) {
   Edit(node).extra_fields_ = bytes;
 }
 
+std::vector<ControlResult> Graph::control_results() const {
+  std::vector<ControlResult> live = control_results_;
+  std::erase_if(live, [](const ControlResult& result) { return result.node == nullptr; });
+  return live;
+}
+
 void Graph::AddControlResult(const Node& node, std::string_view name) {
   if (name.empty() && node.is_control_result_) return;
+  control_result_indices_.emplace(node.id(), control_results_.size());
   control_results_.push_back({name.empty() ? node.name() : state_->arena.Copy(name), &node});
   Edit(node).is_control_result_ = true;
 }
 
-void Graph::RemoveControlResult(const Node& node) {
-  if (!node.is_control_result_) return;
-  std::erase_if(control_results_,
-                [&](const ControlResult& result) { return result.node == &node; });
-  Edit(node).is_control_result_ = false;
+void Graph::RemoveControlResult(const Node& node) { HandOverControlResults(node, nullptr); }
+
+void Graph::HandOverControlResults(const Node& from, const Node* to) {
+  if (!from.is_control_result_) return;
+  while (const auto entry = control_result_indices_.extract(from.id())) {
+    control_results_[entry.mapped()].node = to;
+    if (to != nullptr) control_result_indices_.emplace(to->id(), entry.mapped());
+  }
+  Edit(from).is_control_result_ = false;
+  if (to != nullptr) Edit(*to).is_control_result_ = true;
 }
 
 TensorName ParseTensorName(std::string_view tensor) {

@@ -19,12 +19,30 @@ absl::Status VerifyInput(const Edge& edge) {
                          edge.source(), "' is ", given);
 }
 
+// Only its readers say what type an unknown op gives.
+absl::Status VerifyReadersAgree(Output value) {
+  const Edge* first = nullptr;
+  for (const Edge& edge : value.uses()) {
+    const DataType type = edge.consumer().input_type(edge.index());
+    if (type == DataType::kUnknown) continue;
+    if (first == nullptr) first = &edge;
+    const DataType first_type = first->consumer().input_type(first->index());
+    if (type == first_type) continue;
+    return InvalidArgument(edge.consumer(), ": input ", edge.index(), " must be ", type, ", but '",
+                           first->consumer().name(), "' reads '", value, "' as ", first_type);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status Verify(const Graph& graph) {
   bool ids_are_in_order = true;  // Then there can be no cycle.
   for (const Node& node : graph.nodes()) {
     for (const Edge& edge : node.input_edges()) GRAFT_RETURN_IF_ERROR(VerifyInput(edge));
+    for (int port = 0; node.op() == Op::kUnknown && port < node.num_outputs(); ++port) {
+      GRAFT_RETURN_IF_ERROR(VerifyReadersAgree(node.output(port)));
+    }
     ForEachProducer(node, [&](const Node& producer) {
       ids_are_in_order &= producer.id() < node.id() || IsBackEdge(producer, node);
     });

@@ -1,6 +1,5 @@
 // Loads a graph and runs every pass on it. A pass may refuse a graph, but one that succeeds on a
 // valid graph must leave a valid one, which saves and loads again.
-#include <algorithm>
 #include <vector>
 
 #include "fuzz/fuzz.h"
@@ -42,10 +41,7 @@ ModelState GuessState(const Graph& graph) {
 void Run(std::string_view input, std::string_view pipeline) {
   absl::StatusOr<Module> module = ParseGraphDef(input);
   if (!module.ok()) return;
-  // Verify() cannot tell when an unknown op's output is read as two different types.
-  const auto is_unknown = [](const Node& node) { return node.op() == Op::kUnknown; };
-  const bool was_valid =
-      Verify(*module).ok() && std::ranges::none_of(module->main().nodes(), is_unknown);
+  const bool was_valid = Verify(*module).ok();
   const PassRegistry registry =
       BuiltinPasses({.config = GuessConfig(module->main()), .state = GuessState(module->main())});
   const absl::StatusOr<PassManager> passes = registry.Pipeline(pipeline);

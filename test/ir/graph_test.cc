@@ -52,6 +52,22 @@ TEST(Graph, ReplaceHandsOverNameAndEdges) {
   )"));
 }
 
+TEST(Graph, ControlResultsKeepTheirNamesAndOrderThroughEdits) {
+  Module module = test::Parse("a = NoOp()\nb = NoOp()\nc = NoOp()");
+  Graph& graph = module.main();
+  const auto listed = [&] {
+    std::string text;
+    for (const auto& [name, node] : graph.control_results()) Append(text, name, node->name(), ' ');
+    return text;
+  };
+  for (const Node& node : graph.nodes()) graph.AddControlResult(node);
+  graph.AddControlResult(*graph.Find("a"), "x");
+  graph.MoveControlOutputs(*graph.Find("a"), *graph.Find("c"));
+  EXPECT_EQ(listed(), "ac bb cc xc ");
+  graph.Erase(*graph.Find("c"));
+  EXPECT_EQ(listed(), "bb ");
+}
+
 TEST(Graph, ALoopOverNodesSkipsAddedAndErasedOnes) {
   Module module = test::Parse("a = NoOp()\nb = NoOp()\nc = NoOp()");
   Graph& graph = module.main();
@@ -187,6 +203,13 @@ TEST(Verify, ChecksEachInput) {
   EXPECT_ERROR(Verify(graph), "'y'", "must be float", "'i:0' is int32");
   graph.SetInput(*graph.Find("y"), 0, {});
   EXPECT_ERROR(Verify(graph), "not connected");
+}
+
+TEST(Verify, TheReadersOfAnUnknownOpMustAgreeOnItsType) {
+  const std::string_view text = "u = Mystery()\nv = Mystery(u)\na = Neg(u) {T=float}\n";
+  EXPECT_OK(ParseModule(Cat(text, "b = Neg(u) {T=float}\nc = Neg(u:1) {T=int32}")));
+  EXPECT_ERROR(ParseModule(Cat(text, "b = Neg(u) {T=int32}")), "'b'", "must be int32",
+               "'a' reads 'u:0' as float");
 }
 
 }  // namespace

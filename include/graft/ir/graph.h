@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -141,7 +142,7 @@ class Graph {
   // `bytes` must live as long as the module; see Module::KeepAlive().
   void SetExtraFields(const Node& node, std::string_view bytes);
 
-  std::span<const ControlResult> control_results() const { return control_results_; }
+  std::vector<ControlResult> control_results() const;  // Oldest first.
   // Without a name, the node's own is used.
   void AddControlResult(const Node& node, std::string_view name = {});
   void RemoveControlResult(const Node& node);
@@ -158,11 +159,13 @@ class Graph {
   void ResizeInputs(Node& node, int count);
   void ResizeOutputs(Node& node, int count);
   void Disconnect(Node& node);
+  void HandOverControlResults(const Node& from, const Node* to);
 
   ModuleState* state_;
   std::vector<Node*> slots_;  // By id; null once erased.
   std::unique_ptr<NameIndex> names_;
-  std::vector<ControlResult> control_results_;
+  std::vector<ControlResult> control_results_;  // The node is null once one is removed.
+  std::unordered_multimap<NodeId, size_t> control_result_indices_;
   std::vector<const Node*> boundary_;  // Erased ones too.
   std::string_view function_name_;
   size_t num_nodes_ = 0;

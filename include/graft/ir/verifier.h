@@ -7,7 +7,7 @@
 namespace graft {
 
 // Every input is connected and has the type that its op expects, and the only cycles are v1 loops.
-// Linear in the graph.
+// The readers of an unknown op's output must agree on its type. Linear in the graph.
 absl::Status Verify(const Graph& graph);
 
 // The same for the top-level graph and every body that it runs; besides, each of those functions
