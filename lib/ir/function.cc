@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "graft/ir/limits.h"
 #include "graft/ir/verifier.h"
 #include "graft/support/status.h"
 #include "ir/module_state.h"
@@ -24,6 +25,21 @@ absl::Status SortByIndex(std::vector<const Node*>& nodes) {
     }
   }
   nodes = std::move(sorted);
+  return absl::OkStatus();
+}
+
+// A body may wrap a bound value in further function attributes and pass it on, so values can grow
+// from call to call, and double.
+absl::Status CheckBoundFunctions(const AttrList& attrs, int depth, int& count) {
+  for (const Attr& attr : attrs) {
+    for (const FunctionRef& function : attr.value.functions()) {
+      if (depth >= kMaxAttrDepth || ++count > kMaxBoundFunctions) {
+        return LimitExceeded("its attributes name more than ", kMaxBoundFunctions,
+                             " functions, or nest them more than ", kMaxAttrDepth, " deep");
+      }
+      GRAFT_RETURN_IF_ERROR(CheckBoundFunctions(function.attrs, depth + 1, count));
+    }
+  }
   return absl::OkStatus();
 }
 
@@ -49,13 +65,19 @@ absl::StatusOr<const Graph*> Function::Body(const AttrList& caller_attrs) const 
   for (const Instance& instance : instances_) {
     if (instance.attrs == attrs) return instance.body.get();
   }
+  if (std::ssize(instances_) == kMaxInstances) {
+    return LimitExceeded("function '", name(), "' is called with more than ", kMaxInstances,
+                         " sets of attributes");
+  }
   return Instantiate(std::move(attrs));
 }
 
 absl::StatusOr<const Graph*> Function::Instantiate(AttrList attrs) const {
   std::unique_ptr<Graph> body = state_->owner->NewGraph();
   // The body has no name until it is adopted, so that an error names the function only once.
-  absl::Status status = source_->Instantiate(attrs, *body);
+  int num_functions = 0;
+  absl::Status status = CheckBoundFunctions(attrs, 0, num_functions);
+  if (status.ok()) status = source_->Instantiate(attrs, *body);
   if (status.ok()) status = Verify(*body);
   GRAFT_RETURN_IF_ERROR(WithContext(status, "function '", name(), "'"));
   return Adopt(std::move(attrs), std::move(body));

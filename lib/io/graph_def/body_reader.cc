@@ -58,7 +58,7 @@ class BodyReader {
         bindings_{&attrs},
         reader_(reader),
         body_(body),
-        unknown_outputs_(body) {}
+        unknown_outputs_(body, reader) {}
 
   absl::Status Read(std::string_view function) {
     GRAFT_RETURN_IF_ERROR(ReadFields(function));
@@ -136,6 +136,7 @@ class BodyReader {
       return LimitExceeded("'", argument.name(), "' stands for ", count,
                            " values, and a function takes or gives at most ", kMaxOutputs);
     }
+    GRAFT_RETURN_IF_ERROR(reader_.Count(2 * count));  // Each is a node with one port.
     if (!argument.type_list_attr().empty()) {
       types_.assign(list.types().begin(), list.types().end());
     } else if (!argument.type_attr().empty()) {
@@ -225,7 +226,6 @@ class BodyReader {
 
   // Appends to `resolved_` what "argument", "argument:i", "node:output" or "node:output:i" means.
   absl::Status Resolve(std::string_view reference) {
-    if (std::ssize(resolved_) > kMaxInputs) return LimitExceeded("over ", kMaxInputs, " inputs");
     const auto [name, rest] = SplitAtColon(reference);
     if (rest.empty() || absl::ascii_isdigit(rest[0])) return ResolveArgument(name, rest);
 
@@ -235,6 +235,7 @@ class BodyReader {
     const std::optional<PortRange> all = FindOutput(node->operation(), output);
     const std::optional<PortRange> ports = all ? Select(*all, index) : std::nullopt;
     if (!ports) return InvalidArgument("'", name, "' (", node->op_name(), ") has no '", rest, "'");
+    GRAFT_RETURN_IF_ERROR(reader_.Count(ports->count));
     for (int i = 0; i < ports->count; ++i) resolved_.push_back(node->output(ports->first + i));
     return absl::OkStatus();
   }
@@ -263,6 +264,7 @@ class BodyReader {
     }
     const std::optional<PortRange> ids = Select(found->second, index);
     if (!ids) return InvalidArgument("the argument '", name, "' has no member ", index);
+    GRAFT_RETURN_IF_ERROR(reader_.Count(ids->count));
     for (int i = 0; i < ids->count; ++i) resolved_.push_back(body_.node(ids->first + i)->output());
     return absl::OkStatus();
   }
@@ -271,7 +273,7 @@ class BodyReader {
     TextMap<int>& ports = named_ports_[node.id()];
     const int port = ports.try_emplace(output, ports.size()).first->second;
     if (port >= kMaxOutputs) return LimitExceeded("'", node.name(), "' has too many outputs");
-    unknown_outputs_.Include(node, port);
+    GRAFT_RETURN_IF_ERROR(unknown_outputs_.Include(node, port));
     resolved_.push_back(node.output(port));
     return absl::OkStatus();
   }

@@ -106,7 +106,7 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
 // those whose producer comes later in the file.
 class Wiring {
  public:
-  explicit Wiring(Graph& graph) : graph_(graph), unknown_outputs_(graph) {}
+  Wiring(Graph& graph, NodeReader& reader) : graph_(graph), unknown_outputs_(graph, reader) {}
 
   absl::Status ConnectKnown(const Node& node, const NodeDefView& def) {
     const size_t num_waiting = waiting_.size();
@@ -161,8 +161,9 @@ class Wiring {
       return absl::OkStatus();
     }
     const int port = input.source.port;
-    if (producer.op() == Op::kUnknown && port < kMaxOutputs)
-      unknown_outputs_.Include(producer, port);
+    if (producer.op() == Op::kUnknown && port < kMaxOutputs) {
+      GRAFT_RETURN_IF_ERROR(unknown_outputs_.Include(producer, port));
+    }
     if (port >= producer.num_outputs()) {
       return InvalidArgument(*input.consumer, " reads output ", port, " of ", producer,
                              ", which has only ", producer.num_outputs());
@@ -177,7 +178,7 @@ class Wiring {
 };
 
 absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Graph& graph) {
-  Wiring wiring(graph);
+  Wiring wiring(graph, reader);
   NodeDefView def;
   Bindings none;
   Wake wake(encoding);
@@ -205,8 +206,8 @@ absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry cust
   module.info().extra_fields = std::move(outline.extra_fields);
   GRAFT_RETURN_IF_ERROR(ReadVersions(outline.versions, module.info()));
 
-  const auto reader =
-      std::make_shared<NodeReader>(encoding.owner, outline.versions.producer(), outline.num_nodes);
+  const auto reader = std::make_shared<NodeReader>(encoding.owner, outline.versions.producer(),
+                                                   outline.num_nodes, encoding.bytes.size());
   for (const std::string_view library : outline.libraries) {
     GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
   }

@@ -121,29 +121,43 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
   return absl::OkStatus();
 }
 
-NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes)
-    : owner_(std::move(owner)), producer_version_(producer_version) {
+NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes,
+                       size_t file_size)
+    : owner_(std::move(owner)),
+      producer_version_(producer_version),
+      parts_left_(kMaxExpansion + static_cast<int64_t>(file_size)) {
   // Growing a table hashes its keys again. These are the shares in real models.
   operations_.reserve(std::min<size_t>(num_nodes / 2 + 20, 1 << 14));
   values_.reserve(std::min<size_t>(num_nodes / 8 + 20, 1 << 12));
   first_of_op_.reserve(std::min<size_t>(num_nodes, 100));
 }
 
+absl::Status NodeReader::Count(int64_t parts) {
+  if (parts > parts_left_) {
+    return LimitExceeded("the file stands for over ", kMaxExpansion,
+                         " more nodes, inputs and outputs than it has bytes");
+  }
+  parts_left_ -= parts;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph,
                                             Bindings& bindings) {
   const Operation* uncached = nullptr;
-  const Operation*& operation =
+  const Operation*& cached =
       IsWorthCaching(def) ? operations_[OperationKey{def.op, def.attr_fields}] : uncached;
-  const Node* node = nullptr;
-  if (operation != nullptr) {
-    node = &graph.AddNode(def.name, *operation);
-  } else {
+  const Operation* operation = cached;
+  if (operation == nullptr) {
     const int uses = bindings.uses;
     const absl::StatusOr<const Operation*> read = ReadOperation(def, graph.module(), bindings);
     if (!read.ok()) return WithContext(read.status(), "node '", def.name, "' (", def.op, ")");
-    if (bindings.uses == uses) operation = *read;
-    node = &graph.AddNode(def.name, **read);
+    operation = *read;
+    if (bindings.uses == uses) cached = operation;
   }
+  const int64_t ports =
+      std::ssize(operation->input_types()) + std::ssize(operation->output_types());
+  GRAFT_RETURN_IF_ERROR(WithContext(Count(1 + ports), "node '", def.name, "' (", def.op, ")"));
+  const Node* node = &graph.AddNode(def.name, *operation);
   if (!def.device.empty()) graph.SetDevice(*node, def.device);
   if (!def.extra_fields.empty()) {
     graph.SetExtraFields(*node, OnlyExtraFields(def.extra_fields, graph.module()));
@@ -203,11 +217,13 @@ absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings
   return absl::OkStatus();
 }
 
-void UnknownOutputs::Include(const Node& node, int port) {
-  if (port == 0) return;
+absl::Status UnknownOutputs::Include(const Node& node, int port) {
+  if (port == 0) return absl::OkStatus();
   int& last_port = last_ports_[node.id()];
+  GRAFT_RETURN_IF_ERROR(WithContext(reader_.Count(std::max(port - last_port, 0)), node));
   last_port = std::max(last_port, port);
   if (port >= node.num_outputs()) graph_.WidenUnknownOp(node, std::min(2 * port, kMaxOutputs));
+  return absl::OkStatus();
 }
 
 void UnknownOutputs::Finish() {

@@ -35,7 +35,12 @@ struct NodeDefView {
 class NodeReader {
  public:
   // `owner` keeps alive every encoding that this is given.
-  NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes);
+  NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes,
+             size_t file_size);
+
+  // A few bytes can stand for a long list. Each node, input and output is counted here before it
+  // is made, which fails past kMaxExpansion.
+  absl::Status Count(int64_t parts);
 
   // Adds the node without its edges. If its name is taken, it gets another. An unknown op has no
   // inputs until FitInputs().
@@ -62,6 +67,7 @@ class NodeReader {
 
   std::shared_ptr<const void> owner_;
   int producer_version_;
+  int64_t parts_left_;
   absl::flat_hash_map<OperationKey, const Operation*> operations_;
   TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
   TextMap<AttrValue> values_;
@@ -72,13 +78,14 @@ class NodeReader {
 // while reading and is cut back at the end.
 class UnknownOutputs {
  public:
-  explicit UnknownOutputs(Graph& graph) : graph_(graph) {}
+  UnknownOutputs(Graph& graph, NodeReader& reader) : graph_(graph), reader_(reader) {}
 
-  void Include(const Node& node, int port);  // `port` is below kMaxOutputs.
+  absl::Status Include(const Node& node, int port);  // `port` is below kMaxOutputs.
   void Finish();
 
  private:
   Graph& graph_;
+  NodeReader& reader_;
   std::map<NodeId, int> last_ports_;
 };
 
