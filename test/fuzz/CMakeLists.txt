@@ -1,6 +1,5 @@
-# Each <name>_fuzzer.cc is built with a seeded driver, as a quick test for any compiler. With
-# -DGRAFT_LIBFUZZER=ON, Clang and -fsanitize=fuzzer-no-link among the flags, libFuzzer drives it:
-#   bin/<name>_fuzzer NEW_FOLDER test/data/graphs -max_total_time=600
+# Each <name>_fuzzer.cc is built with a seeded driver, as a quick test for any compiler. In the
+# `fuzz` preset libFuzzer drives it instead; see docs/limits.md.
 option(GRAFT_LIBFUZZER "Drive the fuzz targets with libFuzzer" OFF)
 
 if(GRAFT_LIBFUZZER)
