@@ -30,7 +30,7 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 # Clang 19 blames callers of std::stable_sort for a deprecated call inside libstdc++ 12.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # GCC 12 misjudges Abseil's inlined storage, and takes a source in a unity file for a header.
-add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
 if(GRAFT_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

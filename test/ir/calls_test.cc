@@ -95,6 +95,18 @@ TEST(Calls, UnusedFunctionsGoButNestedMentionsAndGradientsStay) {
   EXPECT_EQ(module.info().gradients.size(), 1);
 }
 
+TEST(HasState, CountsUnknownOpsRefsAndWritesInPlace) {
+  const Module module = test::Parse(R"(
+    v = VariableV2() {dtype=int32, shape=<1>}
+    pure = Neg(v)
+    assign = Assign(v, pure)
+    in_place = InplaceAdd(pure, pure, pure)
+    unknown = Vendor()
+  )");
+  for (const Node& node : module.main().nodes())
+    EXPECT_EQ(HasState(node), node.name() != "pure") << node.name();
+}
+
 TEST(Calls, ANewFunctionGetsNamesThatTensorFlowAccepts) {
   Module module;
   std::unique_ptr<Graph> body = module.NewGraph();

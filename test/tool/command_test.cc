@@ -102,6 +102,28 @@ TEST_F(CommandTest, WritesOverItsInputAndDrawsPictures) {
   EXPECT_THAT(Contents("picture.dot"), HasSubstr("subgraph cluster"));
 }
 
+TEST_F(CommandTest, DoesNotFoldThroughTheInputOfASignature) {
+  ASSERT_OK(WriteFileAtomically("saved_model.pbtxt", R"(
+    meta_graphs {
+      graph_def {
+        node {
+          name: "k" op: "Const"
+          attr { key: "dtype" value { type: DT_INT32 } }
+          attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 2 } } }
+        }
+        node { name: "y" op: "Neg" input: "k" attr { key: "T" value { type: DT_INT32 } } }
+      }
+      signature_def {
+        key: "serving_default"
+        value { inputs { key: "k" value { name: "k:0" } } outputs { key: "y" value { name: "y:0" } } }
+      }
+    })"));
+  for (const std::string_view flags : {"fold-constants", "prune,fold-constants --fetch y"}) {
+    ASSERT_EQ(Graft("opt . --print --passes ", flags), 0) << err_;
+    EXPECT_THAT(out_, HasSubstr("y = Neg(k)"));
+  }
+}
+
 TEST_F(CommandTest, ExplainsItsAnswers) {
   ASSERT_EQ(Graft("explain const model.pbtxt top_count --config config.pbtxt"), 0) << err_;
   EXPECT_THAT(out_, AllOf(HasSubstr("must be a compile-time constant"), HasSubstr("TopKV2")));

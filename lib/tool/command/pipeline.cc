@@ -30,6 +30,7 @@ bool CutsTheGraph(const std::shared_ptr<const Pass>& pass) {
 Config EverySignature(const Model& model) {
   Config config;
   for (const Signature& signature : model.signatures) {
+    for (const Signature::Entry& input : signature.inputs) config.feeds.push_back({input.tensor});
     for (const Signature::Entry& output : signature.outputs)
       config.fetches.push_back({output.tensor});
   }

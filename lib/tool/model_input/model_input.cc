@@ -53,7 +53,8 @@ absl::StatusOr<Config> ConfigFor(const ModelFlags& flags, const Model& model) {
   Config config;
   if (!flags.config.empty()) {
     GRAFT_ASSIGN_OR_RETURN(config, LoadConfig(flags.config));
-  } else if (!flags.signature.empty() || (flags.fetches.empty() && !model.signatures.empty())) {
+  } else if (!flags.signature.empty() ||
+             (!model.signatures.empty() && (flags.fetches.empty() || flags.feeds.empty()))) {
     GRAFT_ASSIGN_OR_RETURN(config,
                            WithContext(SignatureConfig(model, flags.signature), flags.model));
   } else if (flags.fetches.empty()) {
