@@ -4,7 +4,7 @@
 //
 // Rows are taken in blocks that stay in the cache while every panel passes over them, and while one
 // panel is in use the next is prefetched. A recurrence that reads each weight once sweeps
-// them to and fro, so that each iteration starts with those that are still in the cache.
+// the panels to and fro, so that each iteration starts with those that are still in the cache.
 #include "compile/emit/matmul.h"
 
 #include <algorithm>
@@ -128,7 +128,7 @@ class ProductEmitter {
                    panel + ((step + i) * product_.width), copies[i % copies.size()]);
         }
       };
-      ForEachPiece(code_, run.size, steps_per_turn, emit_turn, backwards_);
+      ForEachPiece(code_, run.size, steps_per_turn, emit_turn);
     });
   }
 

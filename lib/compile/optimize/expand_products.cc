@@ -63,6 +63,10 @@ class ProductExpander final : public Rewriter {
     const int64_t m = x->sizes[1];
     const int64_t k = x->sizes[2];
     const int64_t n = y->sizes[2];
+    if (n > 1 && SourceOf(y).value->count() == 1) {  // One number throughout: columns are alike.
+      return builder_.Broadcast(Multiply(x, builder_.Slice(y, {0, 0, 0}, {batch, k, 1})),
+                                {batch, m, n});
+    }
     // Tiles need columns to fill their vectors, and rows to repay packing at run time.
     const bool repays_packing = m > 2 || IsConstant(y) || y->depth < x->depth;
     if (x->dtype != DataType::kFloat || n <= 2 || !repays_packing) {

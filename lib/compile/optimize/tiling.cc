@@ -25,10 +25,11 @@ int MaxTileRows(const Machine& machine, int vectors) {
 }
 
 int64_t PanelWidth(const Machine& machine, int64_t rows, int64_t columns) {
+  constexpr int64_t kMaxVectors = 4;  // Wider panels save few loads, and crowd the cache.
   const int64_t vectors = CeilDiv(columns, machine.lanes);
   int best = 0;
   double least = 0;
-  for (int width = 1; width <= std::min<int64_t>(vectors, kIndependentSums); ++width) {
+  for (int width = 1; width <= std::min(vectors, kMaxVectors); ++width) {
     const int64_t tiles = CeilDiv(rows, MaxTileRows(machine, width));
     const int64_t whole_panels = vectors / width;
     const double cycles = (static_cast<double>(whole_panels) * PanelCycles(rows, tiles, width)) +

@@ -29,6 +29,7 @@ TEST_P(KernelsTest, MatrixProducts) {
   t_.Keep(t_.MatMul(t_.Input({1, 20}), t_.Input({20, 37})));
   t_.Keep(t_.MatMul(t_.Input({2, 1, 5, 6}), t_.Transpose(t_.Input({3, 11, 6}), {0, 2, 1})));
   t_.Keep(t_.MatMul(t_.Input({3, 9}, kI32), t_.Input({9, 5}, kI32)));
+  t_.Keep(t_.MatMul(t_.Input({3, 9}), t_.Splat(kF32, 0.5, {9, 20})));
   t_.Keep(t_.MatMul(t_.Input({3, 0}), t_.Input({0, 5})));
   t_.Keep(t_.Unary(Opcode::kTanh, t_.MatMul(t_.Input({9, 4}), t_.Weights({4, 21}))));
   Compare();

@@ -48,6 +48,11 @@ TEST_F(PlanTest, PartsAreWrittenStraightIntoAConcatenation) {
   EXPECT_EQ(schedule_.scratch_bytes, 0);
 }
 
+TEST_F(PlanTest, WeightsOfOneValueAreNotSpreadOut) {
+  t_.Keep(t_.MatMul(t_.Input({4, 500}), t_.Splat(DataType::kFloat, 0.5, {500, 500})));
+  EXPECT_EQ(Planned().scratch_bytes, 64);
+}
+
 TEST_F(PlanTest, AResidualIsAddedInPlace) {
   Value x = Dense(t_.Input({8, 8}), 64);
   for (int i = 0; i < 3; ++i) x = t_.Binary(Opcode::kAdd, x, Dense(Dense(x, 8), 64));
