@@ -151,8 +151,8 @@ Module Calls(int64_t nodes) {
   return module;
 }
 
-Config Endpoints(DimSpec batch) {
-  return {.feeds = {{.tensor = "x", .shape = {std::move(batch), 4, kWidth}}}, .fetches = {{"out"}}};
+Config Endpoints(const DimSpec& batch) {
+  return {.feeds = {{.tensor = "x", .shape = {batch, 4, kWidth}}}, .fetches = {{"out"}}};
 }
 
 bool IsSupported(const Node& node) { return node.op() != Op::kErf && node.op() != Op::kAtan2; }

@@ -27,7 +27,7 @@ Module V1ControlFlow(int64_t nodes);
 // Stateful calls in a row, each to a loop that takes a variable first.
 Module Calls(int64_t nodes);
 
-Config Endpoints(DimSpec batch = "batch");
+Config Endpoints(const DimSpec& batch = "batch");
 bool IsSupported(const Node& node);
 
 // A path in a folder that is removed at exit.

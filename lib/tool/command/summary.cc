@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "graft/ir/purity.h"
 #include "tool/command/findings.h"
 #include "tool/command/wording.h"
 
@@ -27,7 +28,7 @@ Lines DescribeShapes(const Graph& graph, const Shapes& shapes) {
   }
   Lines lines = {Cat(Count(total, "tensor"), ": ", fixed, " static, ", ranked - fixed,
                      " symbolic, ", total - ranked, " of unknown rank")};
-  if (!results.empty()) lines.push_back(FirstFew(std::move(results)));
+  if (!results.empty()) lines.push_back(FirstFew(results));
   return lines;
 }
 
@@ -35,15 +36,14 @@ Lines DescribeConstants(const ConstAnalysis& constants) {
   const std::vector<const Node*> nodes = constants.Nodes();
   std::vector<std::string> inputs;
   for (const Node* node : nodes) {
-    if (node->op() == Op::kArg || IsPlaceholder(node->op())) inputs.push_back(EndpointName(*node));
+    if (IsGraphInput(*node)) inputs.push_back(EndpointName(*node));
   }
-  Lines lines = {
-      Cat(Count(nodes.size(), "node"), " must be constant, ",
-          inputs.empty() ? "but no input" : Cat("among them ", FirstFew(std::move(inputs))))};
+  Lines lines = {Cat(Count(nodes.size(), "node"), " must be constant, ",
+                     inputs.empty() ? "but no input" : Cat("among them ", FirstFew(inputs)))};
   std::vector<std::string> varying;
   for (const LoopVaryingDemand& demand : constants.loop_varying_demands())
     varying.push_back(ToString(demand));
-  if (!varying.empty()) lines.push_back(FirstFew(std::move(varying), 1));
+  if (!varying.empty()) lines.push_back(FirstFew(varying, 1));
   return lines;
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "graft/ir/node.h"
 #include "graft/support/text.h"
@@ -17,11 +17,9 @@ inline std::string Count(size_t count, std::string_view noun) {
 }
 
 // "a, b, c and 4 more".
-inline std::string FirstFew(std::vector<std::string> items, size_t most = 4) {
+inline std::string FirstFew(std::span<const std::string> items, size_t most = 4) {
   if (items.size() <= most) return Join(items);
-  const size_t hidden = items.size() - most;
-  items.resize(most);
-  return Cat(Join(items), " and ", hidden, " more");
+  return Cat(Join(items.first(most)), " and ", items.size() - most, " more");
 }
 
 // The tensor that an _Arg or _Retval stands for; for any other node, its name.
