@@ -347,6 +347,7 @@ TEST(Functionalize, RefusesAndChangesNothing) {
   const Refusal refusals[] = {
       {forks + "bad = AddV2(s, t)", "'bad'", "neither contains the other"},
       {forks + "bad = Merge(s, t)", "'bad'", "not the arms of one Switch"},
+      {"bad = _SwitchN(x, x) {num_outs=1025}\n m = Merge(bad, x)", "'bad'", "1024 branches"},
       {"y = Neg(x)\n bad = Merge(x, y)", "'bad'", "which arrives first"},
       {forks + "bad = Neg(s) pinned", "'bad'", "only inside a branch on 'p:0'"},
       {forks + "bad = _Retval(s) {index=0}", "'bad'", "cannot be fetched"},

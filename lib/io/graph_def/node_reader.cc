@@ -61,6 +61,13 @@ AttrValue AsNumber(const FieldReader& field) {
   }
 }
 
+// Such a port would pass for an unknown op's, and so fit every type.
+bool LacksType(const Operation& operation) {
+  return operation.op() != Op::kUnknown &&
+         (std::ranges::count(operation.input_types(), DataType::kUnknown) > 0 ||
+          std::ranges::count(operation.output_types(), DataType::kUnknown) > 0);
+}
+
 // Afterwards an old Placeholder has an unknown `shape` exactly if the file said [], which lets
 // saving restore that.
 void ModernizePlaceholder(AttrList& attrs) {
@@ -149,7 +156,8 @@ absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph
   const Operation* operation = cached;
   if (operation == nullptr) {
     const int uses = bindings.uses;
-    const absl::StatusOr<const Operation*> read = ReadOperation(def, graph.module(), bindings);
+    absl::StatusOr<const Operation*> read = ReadOperation(def, graph.module(), bindings);
+    if (read.ok() && LacksType(**read)) read = InvalidArgument("DT_INVALID is not a tensor's type");
     if (!read.ok()) return WithContext(read.status(), "node '", def.name, "' (", def.op, ")");
     operation = *read;
     if (bindings.uses == uses) cached = operation;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <vector>
 
-#include "graft/support/status.h"
 #include "graft/ir/purity.h"
+#include "graft/support/status.h"
 
 namespace graft::functionalize {
 namespace {
+
+// Each branch of a Case takes every operand, so a few bytes could ask for a vast library.
+constexpr int kMaxBranches = 1024;
 
 class Checker {
  public:
@@ -88,6 +91,9 @@ class Checker {
   }
 
   absl::Status CheckRole(const Node& node) const {
+    if (IsSwitch(node.op()) && node.num_outputs() > kMaxBranches) {
+      return LimitExceeded(node, ": it has more than ", kMaxBranches, " branches");
+    }
     if (IsLoopVariable(node)) return CheckLoopVariable(node);
     if (IsMerge(node.op())) return CheckMerge(node);
     if (IsEnter(node.op())) return CheckEnter(node);

@@ -44,6 +44,8 @@ TEST(Load, RefusesBadGraphs) {
       {Neg("a", "'b'") + Neg("b", "'a'"), "cycle"},
       {"node { name: 'x' op: 'Placeholder' }", "'dtype' is missing"},
       {"node { name: 'x' op: 'NoOp' attr { key: 'a' value { placeholder: 'T' } } }", "binds"},
+      {"node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_INVALID } } }",
+       "'x' (Placeholder): DT_INVALID"},
       {"versions { producer: -1 }", "invalid producer"},
       {"versions { min_consumer: 9000 }", "9000"},
       {Cat("versions { bad_consumers: ", kGraphVersion, " }"), "bans"},
