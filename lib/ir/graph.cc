@@ -149,7 +149,19 @@ const Node& Graph::AddNode(std::string_view name, const Operation& operation,
   node.id_ = id_limit();
   slots_.push_back(&node);
   ++num_nodes_;
-  SetOperation(node, operation);
+  CountEdit();
+  node.operation_ = &operation;
+  node.op_ = operation.op();
+  node.num_inputs_ = static_cast<int>(operation.input_types().size());
+  node.inputs_ = state_->arena.Allocate<Edge>(node.num_inputs_);
+  for (int i = 0; i < node.num_inputs_; ++i) {
+    Edge& edge = *new (&node.inputs_[i]) Edge();
+    edge.consumer_ = &node;
+    edge.index_ = i;
+  }
+  node.num_outputs_ = static_cast<int>(operation.output_types().size());
+  node.uses_ = state_->arena.NewArray<UseList>(node.num_outputs_).data();
+  if (IsBoundary(node.op_)) boundary_.push_back(&node);
   SetName(node, name);
   for (int i = 0; i < std::ssize(inputs); ++i) SetInput(node, i, inputs[i]);
   return node;

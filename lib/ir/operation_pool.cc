@@ -15,11 +15,10 @@ bool HoldsTensor(const AttrList& attrs) {
 
 }  // namespace
 
-size_t OperationPool::Hash::operator()(const Operation* operation) const {
-  return absl::HashOf(operation->signature_, operation->attrs_.Hash());
-}
-
-bool OperationPool::Equal::operator()(const Operation* a, const Operation* b) const {
+bool OperationPool::Shared::operator==(const Shared& other) const {
+  if (hash != other.hash) return false;
+  const Operation* a = operation;
+  const Operation* b = other.operation;
   if (a->signature_ != b->signature_ || a->attrs_ != b->attrs_) return false;
   // A known op's types follow from its attributes, and a draft does not have them yet.
   return a->op_ != Op::kUnknown || (a->num_inputs_ == b->num_inputs_ && a->types_ == b->types_);
@@ -36,16 +35,18 @@ Operation& OperationPool::Draft(Op op, const OpSignature& signature, AttrList at
 absl::StatusOr<const Operation*> OperationPool::KeepOrShareDraft() {
   Operation& draft = operations_.back();
   const bool is_shared = !HoldsTensor(draft.attrs_);
+  Shared entry{0, &draft};
   if (is_shared) {
-    const auto [equal, is_new] = shared_.insert(&draft);
+    entry.hash = MixHash(reinterpret_cast<uintptr_t>(draft.signature_), draft.attrs_.Hash());
+    const auto [equal, is_new] = shared_.insert(entry);
     if (!is_new) {
       operations_.pop_back();
-      return *equal;
+      return equal->operation;
     }
   }
   absl::Status status = draft.Resolve();
   if (status.ok()) return &draft;
-  if (is_shared) shared_.erase(&draft);
+  if (is_shared) shared_.erase(entry);
   operations_.pop_back();
   return status;
 }

@@ -19,18 +19,22 @@ class OperationPool {
                                int num_outputs);
 
  private:
-  struct Hash {
-    size_t operator()(const Operation* operation) const;
+  // Keeps its hash, so that growing the set reads no attributes.
+  struct Shared {
+    bool operator==(const Shared& other) const;
+
+    size_t hash;
+    const Operation* operation;
   };
-  struct Equal {
-    bool operator()(const Operation* a, const Operation* b) const;
+  struct Hash {
+    size_t operator()(const Shared& shared) const { return shared.hash; }
   };
 
   Operation& Draft(Op op, const OpSignature& signature, AttrList attrs);
   absl::StatusOr<const Operation*> KeepOrShareDraft();
 
   std::deque<Operation> operations_;
-  absl::flat_hash_set<const Operation*, Hash, Equal> shared_;
+  absl::flat_hash_set<Shared, Hash> shared_;
   std::deque<OpSignature> unknown_signatures_;
   TextMap<const OpSignature*> unknown_by_name_;
 };

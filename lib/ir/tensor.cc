@@ -44,7 +44,7 @@ absl::StatusOr<int64_t> CountElements(std::span<const int64_t> sizes) {
 absl::StatusOr<Tensor> Tensor::Empty(DataType dtype, std::span<const int64_t> sizes) {
   Tensor tensor;
   GRAFT_ASSIGN_OR_RETURN(tensor.num_elements_, CountElements(sizes));
-  tensor.sizes_.assign(sizes.begin(), sizes.end());
+  for (const int64_t size : sizes) tensor.sizes_.push_back(size);
   tensor.dtype_ = dtype;
   return tensor;
 }

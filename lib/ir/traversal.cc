@@ -10,9 +10,9 @@ namespace {
 enum class Progress : uint8_t { kUnseen, kOnPath, kDone };
 
 // A node on the path of the depth-first search, and how far its producers have been looked at.
-class Visit {
+class PathEntry {
  public:
-  explicit Visit(const Node& node) : node_(&node), control_(node.control_inputs().begin()) {}
+  explicit PathEntry(const Node& node) : node_(&node), control_(node.control_inputs().begin()) {}
 
   const Node& node() const { return *node_; }
 
@@ -38,7 +38,7 @@ class Visit {
 };
 
 // `path` leads from consumers to producers, and its last node reads `start`, which is on it.
-absl::Status CycleError(std::span<const Visit> path, const Node& start) {
+absl::Status CycleError(std::span<const PathEntry> path, const Node& start) {
   constexpr size_t kMostNamesShown = 12;
   std::vector<std::string_view> names = {start.name()};
   for (auto visit = path.rbegin(); &visit->node() != &start; ++visit) {
@@ -57,16 +57,16 @@ absl::StatusOr<std::vector<const Node*>> TopologicalOrder(const Graph& graph) {
   std::vector<const Node*> order;
   order.reserve(graph.num_nodes());
   std::vector<Progress> progress(graph.id_limit(), Progress::kUnseen);
-  std::vector<Visit> path;  // Up to, but without, the current visit.
+  std::vector<PathEntry> path;  // Up to, but without, the current visit.
   for (const Node& root : graph.nodes()) {
     if (progress[root.id()] == Progress::kDone) continue;
-    Visit current(root);
+    PathEntry current(root);
     while (true) {
       if (const Node* producer = current.NextPending(progress)) {
         progress[current.node().id()] = Progress::kOnPath;
         path.push_back(current);
         if (progress[producer->id()] == Progress::kOnPath) return CycleError(path, *producer);
-        current = Visit(*producer);
+        current = PathEntry(*producer);
         continue;
       }
       progress[current.node().id()] = Progress::kDone;

@@ -6,17 +6,21 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "graft/ir/limits.h"
 #include "graft/support/status.h"
 #include "io/graph_def/conventions.h"
 #include "io/graph_def/field_reader.h"
+#include "io/graph_def/op_def.h"
 
 namespace graft::io {
 namespace {
 
-using ArgDef = tf::OpDef::ArgDef;
+// Most bodies are small, and reading those allocates no lists.
+template <typename T>
+using ShortList = absl::InlinedVector<T, 16>;
 
 // "a:b:c" as {"a", "b:c"}.
 std::pair<std::string_view, std::string_view> SplitAtColon(std::string_view text) {
@@ -34,35 +38,15 @@ std::optional<PortRange> Select(PortRange list, std::string_view index) {
   return PortRange{list.first + member, 1};
 }
 
-bool IsList(const ArgDef& argument) {
-  return !argument.number_attr().empty() || !argument.type_list_attr().empty();
-}
-
-absl::Status AddHandleData(const ArgDef& argument, std::vector<Attr>& attrs) {
-  if (argument.handle_data_size() == 0) return absl::OkStatus();
-  std::vector<DataType> types;
-  std::vector<ShapeSpec> shapes;
-  for (const tf::DtypeAndShape& held : argument.handle_data()) {
-    GRAFT_ASSIGN_OR_RETURN(types.emplace_back(), DecodeType(held.dtype()));
-    GRAFT_ASSIGN_OR_RETURN(shapes.emplace_back(), DecodeShape(held.shape()));
-  }
-  attrs.push_back({std::string(kHandleTypesAttr), std::move(types)});
-  attrs.push_back({std::string(kHandleShapesAttr), std::move(shapes)});
-  return absl::OkStatus();
-}
-
 class BodyReader {
  public:
-  BodyReader(const tf::OpDef& signature, const AttrList& attrs, NodeReader& reader, Graph& body)
-      : signature_(signature),
-        bindings_{&attrs},
-        reader_(reader),
-        body_(body),
-        unknown_outputs_(body, reader) {}
+  BodyReader(const AttrList& attrs, NodeReader& reader, Graph& body)
+      : bindings_{&attrs}, reader_(reader), body_(body), unknown_outputs_(body, reader) {}
 
   absl::Status Read(std::string_view function) {
+    GRAFT_RETURN_IF_ERROR(ReadSignature(function));
     GRAFT_RETURN_IF_ERROR(ReadFields(function));
-    body_.Reserve(nodes_.size() + signature_.input_arg_size() + signature_.output_arg_size());
+    body_.Reserve(nodes_.size() + input_args_.size() + output_args_.size());
     GRAFT_RETURN_IF_ERROR(AddArguments());
     GRAFT_RETURN_IF_ERROR(AddNodes());
     GRAFT_RETURN_IF_ERROR(ConnectNodes());
@@ -78,9 +62,28 @@ class BodyReader {
     size_t num_data_inputs = 0;  // These count references in `inputs_`.
     size_t num_control_inputs = 0;
   };
+  struct Argument : ArgDefView {  // Or a result.
+    std::string_view attr_fields;
+    std::optional<uint32_t> resource_id;
+  };
+
+  // Loading has found it well formed.
+  absl::Status ReadSignature(std::string_view function) {
+    for (FieldReader fields(function); fields.Next();) {
+      if (fields.tag() != BytesTag(tf::FunctionDef::kSignatureFieldNumber)) continue;
+      for (FieldReader parts(fields.bytes()); parts.Next();) {
+        if (parts.tag() == BytesTag(tf::OpDef::kInputArgFieldNumber)) {
+          GRAFT_RETURN_IF_ERROR(input_args_.emplace_back().Read(parts.bytes()));
+        } else if (parts.tag() == BytesTag(tf::OpDef::kOutputArgFieldNumber)) {
+          GRAFT_RETURN_IF_ERROR(output_args_.emplace_back().Read(parts.bytes()));
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
 
   absl::Status ReadFields(std::string_view function) {
-    argument_attrs_.resize(signature_.input_arg_size());
+    results_.reserve(output_args_.size());
     FieldReader fields(function);
     while (fields.Next()) {
       if (fields.tag() == BytesTag(tf::FunctionDef::kNodeDefFieldNumber)) {
@@ -98,9 +101,7 @@ class BodyReader {
       } else if (fields.tag() == BytesTag(tf::FunctionDef::kResourceArgUniqueIdFieldNumber)) {
         tf::FunctionDef::IdEntry entry;
         GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), entry));
-        if (entry.key() >= argument_attrs_.size()) continue;
-        argument_attrs_[entry.key()].push_back(
-            {std::string(kResourceIdAttr), int64_t{entry.value()}});
+        if (entry.key() < input_args_.size()) input_args_[entry.key()].resource_id = entry.value();
       }
     }
     if (std::ssize(nodes_) > kMaxNodes) return LimitExceeded("more than ", kMaxNodes, " nodes");
@@ -116,49 +117,46 @@ class BodyReader {
       if (parts.tag() == VarintTag(Entry::kKeyFieldNumber)) index = parts.varint();
       if (parts.tag() == BytesTag(Entry::kValueFieldNumber)) attrs = parts.bytes();
     }
-    if (!parts.ok() || index >= argument_attrs_.size()) return parts.status();
-    FieldReader fields(attrs);
-    while (fields.Next()) {
-      if (fields.tag() != BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber)) continue;
-      GRAFT_RETURN_IF_ERROR(reader_.ReadAttr(fields.bytes(), bindings_, argument_attrs_[index]));
-    }
-    return fields.status();
+    if (index < input_args_.size()) input_args_[index].attr_fields = attrs;
+    return parts.status();
   }
 
   // Sets `types_` to the types of the edges that an argument or a result stands for.
-  absl::Status ExpandTypes(const ArgDef& argument, int num_before) {
+  absl::Status ExpandTypes(const Argument& argument, int num_before) {
     const AttrList& attrs = *bindings_.values;
-    const AttrValue& list = attrs.Get(argument.type_list_attr());
+    const AttrValue& list = attrs.Get(argument.type_list_attr);
     int64_t count = 1;
-    if (!argument.number_attr().empty()) count = attrs.Get(argument.number_attr()).integer();
-    if (!argument.type_list_attr().empty()) count = std::ssize(list.types());
+    if (!argument.number_attr.empty()) count = attrs.Get(argument.number_attr).integer();
+    if (!argument.type_list_attr.empty()) count = std::ssize(list.types());
     if (count < 0 || count > kMaxOutputs - num_before) {
-      return LimitExceeded("'", argument.name(), "' stands for ", count,
+      return LimitExceeded("'", argument.name, "' stands for ", count,
                            " values, and a function takes or gives at most ", kMaxOutputs);
     }
     GRAFT_RETURN_IF_ERROR(reader_.Count(2 * count));  // Each is a node with one port.
-    if (!argument.type_list_attr().empty()) {
+    if (!argument.type_list_attr.empty()) {
       types_.assign(list.types().begin(), list.types().end());
-    } else if (!argument.type_attr().empty()) {
-      types_.assign(count, attrs.Get(argument.type_attr()).type());
+    } else if (!argument.type_attr.empty()) {
+      types_.assign(count, attrs.Get(argument.type_attr).type());
     } else {
-      types_.assign(count, static_cast<DataType>(argument.type()));
+      types_.assign(count, argument.type);
     }
     return absl::OkStatus();
   }
 
   // Adds the _Arg or _Retval for member `member` of `argument`, whose types are in `types_`.
-  absl::StatusOr<const Node*> AddBoundary(Op op, const ArgDef& argument, int member, int index,
-                                          std::vector<Attr> attrs) {
-    attrs.reserve(attrs.size() + 2);
-    GRAFT_RETURN_IF_ERROR(AddHandleData(argument, attrs));
-    attrs.push_back({"T", WithoutRef(types_[member])});
-    attrs.push_back({"index", index});
-    GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
-                           WithContext(body_.module().MakeOperation(op, AttrList(std::move(attrs))),
-                                       "'", argument.name(), "'"));
-    name_ = argument.name();
-    if (IsList(argument)) Append(name_, "_", member);
+  absl::StatusOr<const Node*> AddBoundary(Op op, const Argument& argument, int member, int index) {
+    const BoundaryDef def{op,
+                          WithoutRef(types_[member]),
+                          index,
+                          argument.resource_id,
+                          argument.attr_fields,
+                          argument.handle_fields};
+    GRAFT_ASSIGN_OR_RETURN(
+        const Operation* operation,
+        WithContext(reader_.ReadBoundary(def, body_.module(), bindings_), "'", argument.name, "'"));
+    if (op == Op::kArg && !argument.is_list()) return &body_.AddNode(argument.name, *operation);
+    name_ = argument.name;
+    if (argument.is_list()) Append(name_, "_", member);
     if (op == Op::kRetval) name_ += kResultSuffix;
     return &body_.AddNode(name_, *operation);
   }
@@ -166,17 +164,15 @@ class BodyReader {
   // They come first in the empty body, so an argument's index is its id.
   absl::Status AddArguments() {
     int index = 0;
-    arguments_.reserve(signature_.input_arg_size());
-    for (int i = 0; i < signature_.input_arg_size(); ++i) {
-      const ArgDef& argument = signature_.input_arg(i);
+    arguments_.reserve(input_args_.size());
+    for (const Argument& argument : input_args_) {
       GRAFT_RETURN_IF_ERROR(ExpandTypes(argument, index));
       const int count = static_cast<int>(types_.size());
-      if (!arguments_.try_emplace(argument.name(), PortRange{index, count}).second) {
-        return InvalidArgument("two arguments are named '", argument.name(), "'");
+      if (!arguments_.try_emplace(argument.name, PortRange{index, count}).second) {
+        return InvalidArgument("two arguments are named '", argument.name, "'");
       }
       for (int member = 0; member < count; ++member) {
-        GRAFT_RETURN_IF_ERROR(
-            AddBoundary(Op::kArg, argument, member, index++, argument_attrs_[i]).status());
+        GRAFT_RETURN_IF_ERROR(AddBoundary(Op::kArg, argument, member, index++).status());
       }
     }
     return absl::OkStatus();
@@ -198,14 +194,14 @@ class BodyReader {
       }
       added.num_data_inputs = def.data_inputs.size();
       added.num_control_inputs = def.control_inputs.size();
-      inputs_.insert(inputs_.end(), def.data_inputs.begin(), def.data_inputs.end());
-      inputs_.insert(inputs_.end(), def.control_inputs.begin(), def.control_inputs.end());
+      for (const std::string_view input : def.data_inputs) inputs_.push_back(input);
+      for (const std::string_view input : def.control_inputs) inputs_.push_back(input);
     }
     return absl::OkStatus();
   }
 
   absl::Status ConnectNodes() {
-    auto input = inputs_.begin();
+    const std::string_view* input = inputs_.data();
     for (const BodyNode& added : nodes_) {
       const Node& node = *added.node;
       resolved_.clear();
@@ -280,19 +276,18 @@ class BodyReader {
 
   absl::Status AddResults() {
     int index = 0;
-    for (const ArgDef& result : signature_.output_arg()) {
-      const auto found = results_.find(result.name());
-      if (found == results_.end()) return InvalidArgument("no `ret` gives '", result.name(), "'");
+    for (const Argument& result : output_args_) {
+      const auto found = results_.find(result.name);
+      if (found == results_.end()) return InvalidArgument("no `ret` gives '", result.name, "'");
       resolved_.clear();
-      GRAFT_RETURN_IF_ERROR(WithContext(Resolve(found->second), "result '", result.name(), "'"));
+      GRAFT_RETURN_IF_ERROR(WithContext(Resolve(found->second), "result '", result.name, "'"));
       GRAFT_RETURN_IF_ERROR(ExpandTypes(result, index));
       if (resolved_.size() != types_.size()) {
-        return InvalidArgument("result '", result.name(), "' stands for ", types_.size(),
+        return InvalidArgument("result '", result.name, "' stands for ", types_.size(),
                                " values, but '", found->second, "' for ", resolved_.size());
       }
       for (int member = 0; member < std::ssize(types_); ++member) {
-        GRAFT_ASSIGN_OR_RETURN(const Node* node,
-                               AddBoundary(Op::kRetval, result, member, index++, {}));
+        GRAFT_ASSIGN_OR_RETURN(const Node* node, AddBoundary(Op::kRetval, result, member, index++));
         body_.SetInput(*node, 0, resolved_[member]);
       }
     }
@@ -318,15 +313,15 @@ class BodyReader {
     return absl::OkStatus();
   }
 
-  const tf::OpDef& signature_;
   Bindings bindings_;
   NodeReader& reader_;
   Graph& body_;
 
-  std::vector<BodyNode> nodes_;
-  std::vector<std::string_view> inputs_;  // Of all nodes, in their order.
-  std::vector<std::vector<Attr>> argument_attrs_;
-  TextMap<PortRange> arguments_;  // The ids of each one's _Arg nodes.
+  ShortList<Argument> input_args_;
+  ShortList<Argument> output_args_;
+  ShortList<BodyNode> nodes_;
+  ShortList<std::string_view> inputs_;  // Of all nodes, in their order.
+  TextMap<PortRange> arguments_;        // The ids of each one's _Arg nodes.
   TextMap<std::string_view> results_;
   std::map<std::string_view, std::string_view> control_results_;
   absl::flat_hash_map<const Operation*, TextMap<PortRange>> output_ranges_;
@@ -334,16 +329,16 @@ class BodyReader {
   std::map<NodeId, TextMap<int>> named_ports_;  // Of unknown ops.
 
   // Room that each step reuses.
-  std::vector<DataType> types_;
-  std::vector<Output> resolved_;
+  ShortList<DataType> types_;
+  ShortList<Output> resolved_;
   std::string name_;
 };
 
 }  // namespace
 
-absl::Status ReadBody(std::string_view function, const tf::OpDef& signature, const AttrList& attrs,
-                      NodeReader& reader, Graph& body) {
-  return BodyReader(signature, attrs, reader, body).Read(function);
+absl::Status ReadBody(std::string_view function, const AttrList& attrs, NodeReader& reader,
+                      Graph& body) {
+  return BodyReader(attrs, reader, body).Read(function);
 }
 
 }  // namespace graft::io

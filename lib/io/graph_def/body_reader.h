@@ -9,9 +9,9 @@
 
 namespace graft::io {
 
-// Fills the empty `body`. `signature` is the FunctionDef's, and `attrs` has a value for each of its
-// attributes. An argument that has the name of a node gets another.
-absl::Status ReadBody(std::string_view function, const tf::OpDef& signature, const AttrList& attrs,
-                      NodeReader& reader, Graph& body);
+// Fills the empty `body`. `attrs` has a value for each attribute of the FunctionDef's signature. An
+// argument that has the name of a node gets another.
+absl::Status ReadBody(std::string_view function, const AttrList& attrs, NodeReader& reader,
+                      Graph& body);
 
 }  // namespace graft::io

@@ -1,22 +1,44 @@
 #include "io/graph_def/conventions.h"
 
-#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
 
 namespace graft::io {
+namespace {
 
-// Names are most of a graph's bytes. Blocks of a fixed size with no early exit become a few vector
-// instructions each, and the last block overlaps the one before.
+// Names are most of a graph's bytes, so they are tested a block at a time. The vector is spelled
+// out because GCC makes scalar code of the same loop over bytes.
+using Block [[gnu::vector_size(16)]] = unsigned char;
+
+// Nonzero in each byte that no name may have.
+Block Faults(Block c) {
+  constexpr unsigned char kLowercaseBit = 'a' - 'A';
+  return std::bit_cast<Block>(((c | kLowercaseBit) - 'a' > 'z' - 'a') & (c - '-' > '9' - '-') &
+                              (c != '_') & (c != '>'));
+}
+
+}  // namespace
+
+bool IsNodeNameCharacter(char c) { return Faults(Block{static_cast<unsigned char>(c)})[0] == 0; }
+
 bool IsValidNodeName(std::string_view name) {
-  constexpr size_t kBlockSize = 16;
   if (name.empty() || name[0] == '-' || name[0] == '/' || name[0] == '>') return false;
-  if (name.size() < kBlockSize) return std::ranges::all_of(name, IsNodeNameCharacter);
-  unsigned char faults[kBlockSize] = {};
-  for (size_t at = 0; at < name.size(); at += kBlockSize) {
-    const char* block = &name[std::min(at, name.size() - kBlockSize)];
-    for (size_t i = 0; i < kBlockSize; ++i) faults[i] |= IsNodeNameCharacter(block[i]) ? 0 : 1;
+  // The last block is padded, or else overlaps the one before.
+  Block block = Block{} + '_';
+  if (name.size() < sizeof(Block)) {
+    std::memcpy(&block, name.data(), name.size());
+  } else {
+    std::memcpy(&block, &name[name.size() - sizeof(Block)], sizeof(Block));
   }
-  constexpr unsigned char kNone[kBlockSize] = {};
-  return std::ranges::equal(faults, kNone);
+  Block faults = Faults(block);
+  for (size_t at = 0; at + sizeof(Block) < name.size(); at += sizeof(Block)) {
+    std::memcpy(&block, &name[at], sizeof(Block));
+    faults |= Faults(block);
+  }
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(faults);
+  return (halves[0] | halves[1]) == 0;
 }
 
 }  // namespace graft::io

@@ -20,13 +20,7 @@ inline constexpr std::string_view kResultSuffix = "_RetVal";
 // used, and lists those names, such as "indices:0", in this attribute.
 inline constexpr std::string_view kOutputNamesAttr = "_output_names";
 
-constexpr bool IsNodeNameCharacter(char c) {
-  const auto is_in = [](int byte, char first, char last) {
-    return static_cast<unsigned char>(byte - first) <= last - first;
-  };
-  constexpr int kLowercaseBit = 'a' - 'A';
-  return is_in(c | kLowercaseBit, 'a', 'z') || is_in(c, '-', '9') || c == '_' || c == '>';
-}
+bool IsNodeNameCharacter(char c);
 
 // TensorFlow's rule, with internal names such as "_arg_0" allowed.
 bool IsValidNodeName(std::string_view name);

@@ -36,6 +36,12 @@ bool FieldReader::ParseAnyField() {
   return has_length ? Take(after, varint_) : Take(value, after - value);
 }
 
+size_t CountFields(std::string_view message, uint32_t tag) {
+  size_t count = 0;
+  for (FieldReader fields(message); fields.Next();) count += fields.tag() == tag ? 1 : 0;
+  return count;
+}
+
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message) {
   if (encoding.size() > INT_MAX) return LimitExceeded("only a tensor may be over 2 GiB");
   CodedInputStream input(reinterpret_cast<const uint8_t*>(encoding.data()),

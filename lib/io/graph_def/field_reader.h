@@ -56,6 +56,8 @@ class FieldReader {
   uint64_t varint() const { return varint_; }
   // The whole of the current field.
   std::string_view encoding() const { return {start_, at_}; }
+  // Makes `span`, which is empty or starts at an earlier field, end with the current one.
+  void Extend(std::string_view& span) const { span = {span.empty() ? start_ : span.data(), at_}; }
 
  private:
   enum class Fault { kNone, kTruncated, kMalformed };
@@ -107,6 +109,9 @@ struct MapEntry {
 };
 
 absl::Status CorruptData();
+
+// How many fields have this tag, before any that is malformed.
+size_t CountFields(std::string_view message, uint32_t tag);
 
 // Runs a generated parser, which adds to what `message` holds.
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message);

@@ -53,6 +53,7 @@ absl::StatusOr<SharedBytes> ReadToEnd(int file, size_t expected_size) {
     if (count == 0) break;
     if (count < 0 && errno != EINTR) return LastError();
     if (count > 0) size += count;
+    if (count > 0 && size == expected_size) break;  // It had room for more, so this is the end.
   }
   contents.resize(size);
   return SharedBytes::Own(std::move(contents));

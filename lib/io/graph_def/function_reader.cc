@@ -65,12 +65,11 @@ class MentionScanner {
 
 class EncodedFunction final : public FunctionSource {
  public:
-  EncodedFunction(std::string_view encoding, tf::OpDef signature,
-                  std::shared_ptr<NodeReader> reader)
-      : encoding_(encoding), signature_(std::move(signature)), reader_(std::move(reader)) {}
+  EncodedFunction(std::string_view encoding, std::shared_ptr<NodeReader> reader)
+      : encoding_(encoding), reader_(std::move(reader)) {}
 
   absl::Status Instantiate(const AttrList& attrs, Graph& body) const override {
-    return ReadBody(encoding_, signature_, attrs, *reader_, body);
+    return ReadBody(encoding_, attrs, *reader_, body);
   }
   absl::StatusOr<std::vector<std::string>> MentionedNames() const override {
     return MentionScanner().Scan(encoding_);
@@ -79,42 +78,42 @@ class EncodedFunction final : public FunctionSource {
 
  private:
   std::string_view encoding_;
-  tf::OpDef signature_;
   std::shared_ptr<NodeReader> reader_;  // Shared by the module's functions, under its lock.
 };
 
-absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, tf::OpDef& signature,
+absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, OpSignature& signature,
                         std::vector<Attr>& attrs) {
-  Bindings none;
+  constexpr uint32_t kFunctionAttrTag = BytesTag(tf::FunctionDef::kAttrFieldNumber);
+  std::string_view attr_fields;
   FieldReader fields(encoding);
   while (fields.Next()) {
     if (fields.tag() == BytesTag(tf::FunctionDef::kSignatureFieldNumber)) {
-      GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), signature));
-    } else if (fields.tag() == BytesTag(tf::FunctionDef::kAttrFieldNumber)) {
-      GRAFT_RETURN_IF_ERROR(reader.ReadAttr(fields.bytes(), none, attrs));
+      GRAFT_RETURN_IF_ERROR(MergeSignature(fields.bytes(), signature));
+    } else if (fields.tag() == kFunctionAttrTag) {
+      fields.Extend(attr_fields);
     }
   }
-  return fields.status();
+  GRAFT_RETURN_IF_ERROR(fields.status());
+  Bindings none;
+  return reader.ReadAttrs(attr_fields, kFunctionAttrTag, none, attrs);
 }
 
 }  // namespace
 
 absl::Status ReadFunction(std::string_view encoding, const std::shared_ptr<NodeReader>& reader,
                           Module& module) {
-  tf::OpDef op;
+  OpSignature signature;
   std::vector<Attr> attrs;
-  const absl::Status header = ReadHeader(encoding, *reader, op, attrs);
-  GRAFT_RETURN_IF_ERROR(WithContext(header, "function '", op.name(), "'"));
-  if (op.name().empty()) return InvalidArgument("a function has no name");
+  const absl::Status header = ReadHeader(encoding, *reader, signature, attrs);
+  GRAFT_RETURN_IF_ERROR(WithContext(header, "function '", signature.name, "'"));
+  if (signature.name.empty()) return InvalidArgument("a function has no name");
   // Graphs that were merged often bring the same function twice.
-  const Function* earlier = module.FindFunction(op.name());
+  const Function* earlier = module.FindFunction(signature.name);
   if (earlier != nullptr && earlier->source()->encoding() == encoding) return absl::OkStatus();
 
-  GRAFT_ASSIGN_OR_RETURN(OpSignature signature,
-                         WithContext(DecodeSignature(op), "function '", op.name(), "'"));
   return module
       .AddFunction(std::move(signature), AttrList(std::move(attrs)),
-                   std::make_unique<EncodedFunction>(encoding, std::move(op), reader))
+                   std::make_unique<EncodedFunction>(encoding, reader))
       .status();
 }
 

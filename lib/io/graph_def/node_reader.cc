@@ -1,6 +1,7 @@
 #include "io/graph_def/node_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <utility>
 
@@ -22,11 +23,6 @@ bool IsWorthCaching(const NodeDefView& def) {
 
 constexpr uint32_t kAttrTag = BytesTag(tf::NodeDef::kAttrFieldNumber);
 
-void Extend(std::string_view& fields, std::string_view later) {
-  const char* start = fields.empty() ? later.data() : fields.data();
-  fields = std::string_view(start, (later.data() - start) + later.size());
-}
-
 bool IsExtra(uint32_t tag) { return tag > kAttrTag || tag != BytesTag(FieldNumber(tag)); }
 
 // The extra fields alone, copied only if others lie among them.
@@ -46,11 +42,17 @@ std::string_view OnlyExtraFields(std::string_view span, Module& module) {
   return copy.bytes;
 }
 
-// No value unless this field of an AttrValue is an int, a bool or a known type.
+// No value unless this field of an AttrValue is an int, a float, a bool or a known type.
 AttrValue AsNumber(const FieldReader& field) {
+  constexpr uint32_t kFixed32 = 5;
   switch (field.tag()) {
     case VarintTag(tf::AttrValue::kIFieldNumber):
       return static_cast<int64_t>(field.varint());
+    case VarintTag(tf::AttrValue::kFFieldNumber) | kFixed32: {
+      float value = 0;
+      std::memcpy(&value, field.bytes().data(), sizeof(value));
+      return value;
+    }
     case VarintTag(tf::AttrValue::kBFieldNumber):
       return field.varint() != 0;
     case VarintTag(tf::AttrValue::kTypeFieldNumber):
@@ -66,6 +68,29 @@ bool LacksType(const Operation& operation) {
   return operation.op() != Op::kUnknown &&
          (std::ranges::count(operation.input_types(), DataType::kUnknown) > 0 ||
           std::ranges::count(operation.output_types(), DataType::kUnknown) > 0);
+}
+
+// By name, and then by place in the file. Most names differ in their first letter.
+bool Precedes(const MapEntry& a, const MapEntry& b) {
+  if (!a.key.empty() && !b.key.empty() && a.key[0] != b.key[0]) {
+    return std::char_traits<char>::lt(a.key[0], b.key[0]);
+  }
+  return a.key != b.key ? a.key < b.key : a.key.data() < b.key.data();
+}
+
+absl::Status AddHandleData(std::string_view handle_fields, std::vector<Attr>& attrs) {
+  if (handle_fields.empty()) return absl::OkStatus();
+  tf::OpDef::ArgDef argument;
+  GRAFT_RETURN_IF_ERROR(MergeBinary(handle_fields, argument));
+  std::vector<DataType> types;
+  std::vector<ShapeSpec> shapes;
+  for (const tf::DtypeAndShape& held : argument.handle_data()) {
+    GRAFT_ASSIGN_OR_RETURN(types.emplace_back(), DecodeType(held.dtype()));
+    GRAFT_ASSIGN_OR_RETURN(shapes.emplace_back(), DecodeShape(held.shape()));
+  }
+  attrs.push_back({std::string(kHandleTypesAttr), std::move(types)});
+  attrs.push_back({std::string(kHandleShapesAttr), std::move(shapes)});
+  return absl::OkStatus();
 }
 
 // Afterwards an old Placeholder has an unknown `shape` exactly if the file said [], which lets
@@ -84,7 +109,6 @@ void ModernizePlaceholder(AttrList& attrs) {
 
 absl::Status NodeDefView::Read(std::string_view encoding) {
   name = op = device = attr_fields = extra_fields = {};
-  num_attrs = 0;
   data_inputs.clear();
   control_inputs.clear();
   bool has_late_data_input = false;
@@ -109,11 +133,10 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
         device = fields.bytes();
         break;
       case kAttrTag:
-        Extend(attr_fields, fields.encoding());
-        ++num_attrs;
+        fields.Extend(attr_fields);
         break;
       default:
-        Extend(extra_fields, fields.encoding());
+        fields.Extend(extra_fields);
     }
   }
   if (!fields.ok()) return fields.status();
@@ -126,6 +149,16 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
     return InvalidArgument("node '", name, "' has a data input after a control input");
   }
   return absl::OkStatus();
+}
+
+size_t NodeReader::Hash::operator()(const OperationKey& key) const {
+  return MixHash(TextHash()(key.op), TextHash()(key.attr_fields));
+}
+
+size_t NodeReader::Hash::operator()(const BoundaryDef& def) const {
+  const size_t kind = MixHash(static_cast<size_t>(def.op), static_cast<size_t>(def.type));
+  const size_t place = MixHash(def.index, def.resource_id.value_or(0));
+  return MixHash(kind ^ TextHash()(def.attr_fields), place ^ TextHash()(def.handle_fields));
 }
 
 NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes,
@@ -176,10 +209,7 @@ absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph
 absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& def, Module& module,
                                                            Bindings& bindings) {
   std::vector<Attr> read;
-  read.reserve(def.num_attrs);
-  for (FieldReader fields(def.attr_fields); fields.Next();) {
-    if (fields.tag() == kAttrTag) GRAFT_RETURN_IF_ERROR(ReadAttr(fields.bytes(), bindings, read));
-  }
+  GRAFT_RETURN_IF_ERROR(ReadAttrs(def.attr_fields, kAttrTag, bindings, read));
   AttrList attrs(std::move(read));
   if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
     ModernizePlaceholder(attrs);
@@ -193,17 +223,52 @@ absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& de
   return first;
 }
 
-absl::Status NodeReader::ReadAttr(std::string_view entry, Bindings& bindings,
-                                  std::vector<Attr>& attrs) {
-  MapEntry parts;
-  if (!parts.Read(entry)) return CorruptData();
-  Attr& attr = attrs.emplace_back(Attr{std::string(parts.key), {}});
-  return WithContext(ReadValue(parts.value, bindings, attr.value), "attribute '", parts.key, "'");
+absl::StatusOr<const Operation*> NodeReader::ReadBoundary(const BoundaryDef& def, Module& module,
+                                                          Bindings& bindings) {
+  const Operation*& cached = boundaries_[def];
+  if (cached != nullptr) return cached;
+  const int uses = bindings.uses;
+  std::vector<Attr> read;
+  read.reserve(4);
+  GRAFT_RETURN_IF_ERROR(ReadAttrs(
+      def.attr_fields, BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber), bindings, read));
+  GRAFT_RETURN_IF_ERROR(AddHandleData(def.handle_fields, read));
+  AttrList attrs(std::move(read));
+  if (def.resource_id) attrs.Set(kResourceIdAttr, int64_t{*def.resource_id});
+  attrs.Set("T", def.type);
+  attrs.Set("index", def.index);
+  GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                         module.MakeOperation(def.op, std::move(attrs)));
+  if (bindings.uses == uses) cached = operation;
+  return operation;
+}
+
+absl::Status NodeReader::ReadAttrs(std::string_view message, uint32_t tag, Bindings& bindings,
+                                   std::vector<Attr>& attrs) {
+  entries_.clear();
+  FieldReader fields(message);
+  while (fields.Next()) {
+    if (fields.tag() == tag && !entries_.emplace_back().Read(fields.bytes())) return CorruptData();
+  }
+  GRAFT_RETURN_IF_ERROR(fields.status());
+  // Views are cheaper to sort than the attributes are, which AttrList then finds in order.
+  std::ranges::sort(entries_, [](const MapEntry& a, const MapEntry& b) { return Precedes(a, b); });
+  attrs.reserve(attrs.size() + entries_.size());
+  for (const MapEntry& entry : entries_) {
+    Attr& attr = attrs.emplace_back();
+    attr.name.append(entry.key);
+    if (const absl::Status status = ReadValue(entry.value, bindings, attr.value); !status.ok()) {
+      return WithContext(status, "attribute '", entry.key, "'");
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings,
                                    AttrValue& value) {
-  if (FieldReader only(encoding); only.Next() && only.at_end()) {
+  FieldReader only(encoding);
+  const bool has_one_field = only.Next() && only.at_end();
+  if (has_one_field) {
     // A tensor must be viewed in place, and a number is not worth a lookup.
     if (only.tag() == BytesTag(tf::AttrValue::kTensorFieldNumber)) {
       GRAFT_ASSIGN_OR_RETURN(value, DecodeTensor(only.bytes(), owner_));
@@ -215,6 +280,10 @@ absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings
   AttrValue& cached = values_[encoding];
   if (cached.has_value()) {
     value = cached;
+    return absl::OkStatus();
+  }
+  if (has_one_field && only.tag() == BytesTag(tf::AttrValue::kSFieldNumber)) {
+    value = cached = only.bytes();
     return absl::OkStatus();
   }
   scratch_.Clear();

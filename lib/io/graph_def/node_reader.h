@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "graft/ir/module.h"
 #include "io/graph_def/attr_proto.h"
+#include "io/graph_def/field_reader.h"
 #include "support/strings.h"
 
 namespace graft::io {
@@ -27,7 +29,18 @@ struct NodeDefView {
   // From the first field of the kind to the last, so other fields may lie between.
   std::string_view attr_fields;
   std::string_view extra_fields;
-  size_t num_attrs = 0;
+};
+
+// What a FunctionDef says of one _Arg or _Retval node.
+struct BoundaryDef {
+  bool operator==(const BoundaryDef&) const = default;
+
+  Op op = Op::kArg;
+  DataType type = DataType::kUnknown;
+  int index = 0;
+  std::optional<uint32_t> resource_id = {};
+  std::string_view attr_fields = {};    // An encoded FunctionDef.ArgAttrs.
+  std::string_view handle_fields = {};  // Fields of an OpDef.ArgDef.
 };
 
 // Most nodes repeat the op and the attribute bytes of an earlier one, and then cost one hash lookup
@@ -46,19 +59,23 @@ class NodeReader {
   // inputs until FitInputs().
   absl::StatusOr<const Node*> Add(const NodeDefView& def, Graph& graph, Bindings& bindings);
 
-  // Appends the attribute that an encoded AttrEntry holds.
-  absl::Status ReadAttr(std::string_view entry, Bindings& bindings, std::vector<Attr>& attrs);
+  absl::StatusOr<const Operation*> ReadBoundary(const BoundaryDef& def, Module& module,
+                                                Bindings& bindings);
+
+  // Appends the entries of the map of attributes that has this tag in `message`.
+  absl::Status ReadAttrs(std::string_view message, uint32_t tag, Bindings& bindings,
+                         std::vector<Attr>& attrs);
 
  private:
   struct OperationKey {
     bool operator==(const OperationKey&) const = default;
-    template <typename H>
-    friend H AbslHashValue(H state, const OperationKey& key) {
-      return H::combine(std::move(state), ToAbsl(key.op), ToAbsl(key.attr_fields));
-    }
 
     std::string_view op;
     std::string_view attr_fields;
+  };
+  struct Hash {
+    size_t operator()(const OperationKey& key) const;
+    size_t operator()(const BoundaryDef& def) const;
   };
 
   absl::StatusOr<const Operation*> ReadOperation(const NodeDefView& def, Module& module,
@@ -68,10 +85,12 @@ class NodeReader {
   std::shared_ptr<const void> owner_;
   int producer_version_;
   int64_t parts_left_;
-  absl::flat_hash_map<OperationKey, const Operation*> operations_;
+  absl::flat_hash_map<OperationKey, const Operation*, Hash> operations_;
+  absl::flat_hash_map<BoundaryDef, const Operation*, Hash> boundaries_;
   TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
   TextMap<AttrValue> values_;
   tf::AttrValue scratch_;
+  std::vector<MapEntry> entries_;
 };
 
 // Gives each unknown op as many outputs as are read. Widening costs the whole width, so it doubles

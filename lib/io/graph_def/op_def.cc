@@ -1,23 +1,28 @@
 #include "io/graph_def/op_def.h"
 
 #include <utility>
+#include <vector>
 
 #include "graft/io/graph_def.h"
 #include "graft/support/status.h"
 #include "io/graph_def/attr_proto.h"
+#include "io/graph_def/field_reader.h"
 #include "io/graph_def/formats.h"
 
 namespace graft::io {
 namespace {
 
-absl::StatusOr<ArgSignature> DecodeArgument(const tf::OpDef::ArgDef& argument) {
-  GRAFT_ASSIGN_OR_RETURN(const DataType type, DecodeType(argument.type()));
-  return ArgSignature{
-      .name = argument.name(),
-      .type = WithoutRef(type),
-      .type_attr = argument.type_attr().empty() ? argument.type_list_attr() : argument.type_attr(),
-      .length_attr = argument.number_attr(),
-      .is_ref = argument.is_ref() || IsRef(type)};
+absl::Status AddArgument(std::string_view encoding, std::vector<ArgSignature>& arguments) {
+  ArgDefView def;
+  GRAFT_RETURN_IF_ERROR(def.Read(encoding));
+  ArgSignature& argument = arguments.emplace_back();
+  argument.name = def.name;
+  argument.type = WithoutRef(def.type);
+  argument.is_ref = def.is_ref || IsRef(def.type);
+  if (!def.type_list_attr.empty()) argument.type_attr = def.type_list_attr;
+  if (!def.type_attr.empty()) argument.type_attr = def.type_attr;
+  if (!def.number_attr.empty()) argument.length_attr = def.number_attr;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<AttrKind> ParseKind(std::string_view name) {
@@ -53,28 +58,57 @@ absl::Status ParseOpList(std::string_view bytes, OpRegistry& registry) {
 
 }  // namespace
 
-absl::StatusOr<OpSignature> DecodeSignature(const tf::OpDef& op) {
-  OpSignature signature{
-      .name = op.name(), .is_stateful = op.is_stateful(), .is_commutative = op.is_commutative()};
-  signature.inputs.reserve(op.input_arg_size());
-  for (const tf::OpDef::ArgDef& input : op.input_arg()) {
-    GRAFT_ASSIGN_OR_RETURN(signature.inputs.emplace_back(), DecodeArgument(input));
+absl::Status ArgDefView::Read(std::string_view encoding) {
+  using ArgDef = tf::OpDef::ArgDef;
+  int type_number = 0;
+  FieldReader fields(encoding);
+  while (fields.Next()) {
+    const uint32_t tag = fields.tag();
+    if (tag == BytesTag(ArgDef::kNameFieldNumber)) name = fields.bytes();
+    if (tag == VarintTag(ArgDef::kTypeFieldNumber)) type_number = static_cast<int>(fields.varint());
+    if (tag == BytesTag(ArgDef::kTypeAttrFieldNumber)) type_attr = fields.bytes();
+    if (tag == BytesTag(ArgDef::kNumberAttrFieldNumber)) number_attr = fields.bytes();
+    if (tag == BytesTag(ArgDef::kTypeListAttrFieldNumber)) type_list_attr = fields.bytes();
+    if (tag == BytesTag(ArgDef::kHandleDataFieldNumber)) fields.Extend(handle_fields);
+    if (tag == VarintTag(ArgDef::kIsRefFieldNumber)) is_ref = fields.varint() != 0;
   }
-  signature.outputs.reserve(op.output_arg_size());
-  for (const tf::OpDef::ArgDef& output : op.output_arg()) {
-    GRAFT_ASSIGN_OR_RETURN(signature.outputs.emplace_back(), DecodeArgument(output));
+  GRAFT_RETURN_IF_ERROR(fields.status());
+  GRAFT_ASSIGN_OR_RETURN(type, DecodeType(type_number));
+  return absl::OkStatus();
+}
+
+absl::Status MergeSignature(std::string_view op_def, OpSignature& signature) {
+  constexpr uint32_t kInputTag = BytesTag(tf::OpDef::kInputArgFieldNumber);
+  constexpr uint32_t kOutputTag = BytesTag(tf::OpDef::kOutputArgFieldNumber);
+  signature.inputs.reserve(CountFields(op_def, kInputTag));
+  signature.outputs.reserve(CountFields(op_def, kOutputTag));
+  FieldReader fields(op_def);
+  while (fields.Next()) {
+    if (fields.tag() == BytesTag(tf::OpDef::kNameFieldNumber)) {
+      signature.name = fields.bytes();
+    } else if (fields.tag() == kInputTag) {
+      GRAFT_RETURN_IF_ERROR(AddArgument(fields.bytes(), signature.inputs));
+    } else if (fields.tag() == kOutputTag) {
+      GRAFT_RETURN_IF_ERROR(AddArgument(fields.bytes(), signature.outputs));
+    } else if (fields.tag() == BytesTag(tf::OpDef::kAttrFieldNumber)) {
+      tf::OpDef::AttrDef attr;
+      GRAFT_RETURN_IF_ERROR(MergeBinary(fields.bytes(), attr));
+      GRAFT_ASSIGN_OR_RETURN(signature.attrs.emplace_back(),
+                             WithContext(DecodeAttr(attr), "attribute '", attr.name(), "'"));
+    } else if (fields.tag() == VarintTag(tf::OpDef::kIsStatefulFieldNumber)) {
+      signature.is_stateful = fields.varint() != 0;
+    } else if (fields.tag() == VarintTag(tf::OpDef::kIsCommutativeFieldNumber)) {
+      signature.is_commutative = fields.varint() != 0;
+    }
   }
-  for (const tf::OpDef::AttrDef& attr : op.attr()) {
-    GRAFT_ASSIGN_OR_RETURN(signature.attrs.emplace_back(),
-                           WithContext(DecodeAttr(attr), "attribute '", attr.name(), "'"));
-  }
-  return signature;
+  return fields.status();
 }
 
 absl::Status RegisterOp(const tf::OpDef& op, OpRegistry& registry) {
   if (FindBuiltinOp(op.name()) != Op::kUnknown) return absl::OkStatus();
-  GRAFT_ASSIGN_OR_RETURN(OpSignature signature,
-                         WithContext(DecodeSignature(op), "op '", op.name(), "'"));
+  OpSignature signature;
+  GRAFT_RETURN_IF_ERROR(
+      WithContext(MergeSignature(op.SerializeAsString(), signature), "op '", op.name(), "'"));
   return registry.Add(std::move(signature));
 }
 

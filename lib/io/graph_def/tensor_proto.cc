@@ -126,9 +126,11 @@ std::string ElementFields(std::string_view encoding) {
 }
 
 std::vector<std::string> ListedStrings(std::string_view encoding, int64_t count) {
+  constexpr uint32_t kStringTag = BytesTag(Proto::kStringValFieldNumber);
   std::vector<std::string> values;
+  values.reserve(std::min<size_t>(count, CountFields(encoding, kStringTag)));
   for (FieldReader fields(encoding); std::ssize(values) < count && fields.Next();) {
-    if (fields.tag() == BytesTag(Proto::kStringValFieldNumber)) values.emplace_back(fields.bytes());
+    if (fields.tag() == kStringTag) values.emplace_back(fields.bytes());
   }
   return values;
 }

@@ -48,6 +48,16 @@ TEST(FunctionDef, InstantiatesListsAndPlaceholders) {
   EXPECT_ERROR(module.Body({"f", {{"T", DataType::kFloat}, {"N", 1 << 30}}}), "at most");
 }
 
+TEST(FunctionDef, AnArgumentsAttributesFollowTheCaller) {
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(R"(library { function {
+    signature { name: 'f' input_arg { name: 'x' type: DT_FLOAT } attr { name: 'N' type: 'int' } }
+    arg_attr { key: 0 value { attr { key: '_n' value { placeholder: 'N' } } } } } })"));
+  for (const int n : {1, 2}) {
+    ASSERT_OK_AND_ASSIGN(const Graph* body, module.Body({"f", {{"N", n}}}));
+    EXPECT_EQ(body->Find("x")->attr("_n").integer(), n);
+  }
+}
+
 TEST(FunctionDef, ABadBodyFailsOnlyWhenItIsNeeded) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"", "no `ret` gives 'y'"},

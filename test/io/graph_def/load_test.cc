@@ -1,7 +1,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "absl/strings/ascii.h"
 #include "helpers/scratch_folder.h"
+#include "io/graph_def/conventions.h"
 #include "io/graph_def/field_writer.h"
 #include "io/graph_def/messages.h"
 
@@ -59,6 +61,28 @@ TEST(Load, RefusesBadGraphs) {
       {"# comment\ngraph_def {}", "MetaGraphDef"},
   };
   for (const auto& [bytes, message] : cases) EXPECT_ERROR(ParseGraphDef(bytes), message);
+}
+
+TEST(Load, ChecksEveryByteOfAName) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const bool is_allowed =
+        absl::ascii_isalnum(byte) || std::string_view("_./->").find(byte) != std::string_view::npos;
+    EXPECT_EQ(io::IsNodeNameCharacter(byte), is_allowed) << byte;
+    for (const size_t size : {2, 15, 16, 17, 32, 33}) {
+      for (size_t at = 1; at < size; ++at) {
+        std::string name(size, 'a');
+        name[at] = static_cast<char>(byte);
+        ASSERT_EQ(io::IsValidNodeName(name), is_allowed) << byte << " at " << at << " of " << size;
+      }
+    }
+  }
+}
+
+TEST(Load, SortsAttributesAndKeepsTheLastOfAName) {
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(R"(node { name: 'n' op: 'Mystery'
+    attr { key: 'b' value { s: 'early' } } attr { key: 'ab' value { f: 0.5 } }
+    attr { key: 'b' value { s: 'late' } } attr { key: 'a' value { i: 3 } } })"));
+  EXPECT_EQ(module.main().Find("n")->attrs(), (AttrList{{"a", 3}, {"ab", 0.5}, {"b", "late"}}));
 }
 
 TEST(Load, AnEmptyGraphIsFineButAnEmptyFileIsNot) {
