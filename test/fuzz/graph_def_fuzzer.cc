@@ -62,6 +62,7 @@ std::string Tidied(const Module& module) {
   tf::GraphDef message;
   Require(message.ParseFromString(*saved), "protobuf reads what was saved");
   message.DiscardUnknownFields();
+  if (message.library().ByteSizeLong() == 0) message.clear_library();  // It held only such fields.
   return message.SerializeAsString();
 }
 
