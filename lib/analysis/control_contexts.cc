@@ -33,8 +33,9 @@ class ControlContexts::Finder {
 
   void Run() {
     for (const Node& node : graph_.nodes()) {
-      ForEachProducer(node, [&](const Node& from) { waiting_[node] += !IsBackEdge(from, node); });
-      if (waiting_[node] == 0) ready_.push_back(&node);
+      int& waiting = waiting_[node];
+      ForEachProducer(node, [&](const Node& from) { waiting += !IsBackEdge(from, node); });
+      if (waiting == 0) ready_.push_back(&node);
       if (IsEnter(node.op())) ++names_[FrameName(node)].num_enters;
     }
     do {
@@ -88,6 +89,11 @@ class ControlContexts::Finder {
 
   // The context in which both hold.
   ContextId Both(ContextId a, ContextId b, const Node& node) {
+    if (a == kRootContext || a == b) return b;
+    return b == kRootContext ? a : Conjunction(a, b, node);
+  }
+
+  ContextId Conjunction(ContextId a, ContextId b, const Node& node) {
     if (context(a).depth < context(b).depth) std::swap(a, b);
     if (result_.Encloses(b, a)) return a;
     const auto [found, is_new] = conjunctions_.try_emplace(std::pair(a, b));

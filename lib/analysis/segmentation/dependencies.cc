@@ -1,10 +1,18 @@
 #include "analysis/segmentation/dependencies.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graft/ir/traversal.h"
 
 namespace graft::segmentation {
+
+inline void Dependencies::AddEdge(int from, int to) {
+  if (from == to) return;
+  const int previous = std::exchange(last_edges_[to], static_cast<int>(edges_.size()));
+  edges_.push_back({from, previous});
+  ++successor_counts_[from];
+}
 
 Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts,
                            const Partition& partition)
@@ -28,13 +36,6 @@ Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts,
     for (const Node* node : contexts[id].next_iterations) AddEdge(vertex_of(*node), loop);
     for (const Node* node : contexts[id].exits) AddEdge(loop, vertex_of(*node));
   }
-}
-
-void Dependencies::AddEdge(int from, int to) {
-  if (from == to) return;
-  edges_.push_back({from, last_edges_[to]});
-  last_edges_[to] = static_cast<int>(edges_.size()) - 1;
-  ++successor_counts_[from];
 }
 
 std::vector<int> Dependencies::Order() const {

@@ -6,6 +6,7 @@ namespace graft::segmentation {
 
 std::vector<ClusterProperties> PropertiesOfClusters(const Partition& partition,
                                                     const Candidates& candidates) {
+  if (candidates.kinds.size() == 1) return std::vector(partition.num_clusters, candidates.kinds[0]);
   std::vector<ClusterProperties> properties(partition.num_clusters);
   std::vector<int> last_kind(partition.num_clusters, kNone);
   for (size_t id = 0; id < partition.homes.size(); ++id) {

@@ -14,7 +14,7 @@
 namespace graft::segmentation {
 namespace {
 
-// Numbers the distinct properties. Neighbours mostly share theirs, so the last answer is kept.
+// Numbers the distinct properties.
 class KindTable {
  public:
   explicit KindTable(std::vector<ClusterProperties>& kinds) : kinds_(kinds) {}
@@ -24,13 +24,9 @@ class KindTable {
     if (properties.batch_size == Dim()) return Add(properties, device);  // A blank equals nothing.
     const Key key = {properties.context, properties.group, ToAbsl(device),
                      properties.batch_size.value_or(Dim()), properties.max_batch_size.value_or(-1)};
-    if (last_kind_ == kNone || key != last_key_) {
-      const auto [entry, is_new] = index_.try_emplace(key);
-      if (is_new) entry->second = Add(properties, device);
-      last_key_ = key;
-      last_kind_ = entry->second;
-    }
-    return last_kind_;
+    const auto [entry, is_new] = index_.try_emplace(key);
+    if (is_new) entry->second = Add(properties, device);
+    return entry->second;
   }
 
  private:
@@ -44,8 +40,6 @@ class KindTable {
 
   std::vector<ClusterProperties>& kinds_;
   absl::flat_hash_map<Key, int> index_;
-  Key last_key_;
-  int last_kind_ = kNone;
 };
 
 // These run on dead inputs or move values between frames, which only the executor can do.
@@ -95,28 +89,50 @@ class NodeScreen {
     if (const absl::Status verdict = options_.is_candidate(node); !verdict.ok()) {
       return refusals_.Add(node, Obstacle::kUnsupported, verdict);
     }
-    if (options_.needs_shapes()) {
-      properties_ = {};
-      const Obstacle obstacle = CheckShapes(node, options_, properties_);
-      if (obstacle != Obstacle::kNone) return refusals_.Add(node, obstacle);
+    if (!IsLikeLast(node)) {
+      if (const Obstacle obstacle = Classify(node); obstacle != Obstacle::kNone) {
+        return refusals_.Add(node, obstacle);
+      }
     }
-    properties_.context = contexts_.of(node);
-    properties_.group = options_.group ? options_.group(node) : 0;
-    const int kind = kinds_.KindOf(properties_, node.device());
-    if (!IsOfType(candidates_.kinds[kind].device.get(), options_.device_type)) {
-      return refusals_.Add(node, Obstacle::kDeviceType);
-    }
-    candidates_.kind_of[node.id()] = kind;
+    candidates_.kind_of[node.id()] = last_kind_;
     candidates_.roles[node.id()] = RoleOf(node.op());
   }
 
  private:
+  // Neighbours are mostly of one kind.
+  bool IsLikeLast(const Node& node) const {
+    return is_kind_by_place_ && last_kind_ != kNone && contexts_.of(node) == last_context_ &&
+           node.device() == last_device_;
+  }
+
+  // Makes it the last candidate, unless something is in the way.
+  Obstacle Classify(const Node& node) {
+    ClusterProperties properties;
+    if (options_.needs_shapes()) {
+      const Obstacle obstacle = CheckShapes(node, options_, properties);
+      if (obstacle != Obstacle::kNone) return obstacle;
+    }
+    properties.context = contexts_.of(node);
+    properties.group = options_.group ? options_.group(node) : 0;
+    const int kind = kinds_.KindOf(properties, node.device());
+    if (!IsOfType(candidates_.kinds[kind].device.get(), options_.device_type)) {
+      return Obstacle::kDeviceType;
+    }
+    last_kind_ = kind;
+    last_context_ = properties.context;
+    last_device_ = node.device();
+    return Obstacle::kNone;
+  }
+
   const SegmentOptions& options_;
   const ControlContexts& contexts_;
   Candidates& candidates_;
   Refusals& refusals_;
   KindTable kinds_;
-  ClusterProperties properties_;  // Reused from node to node.
+  bool is_kind_by_place_ = !options_.needs_shapes() && !options_.group;
+  int last_kind_ = kNone;
+  ContextId last_context_ = kRootContext;
+  std::string_view last_device_;
 };
 
 }  // namespace

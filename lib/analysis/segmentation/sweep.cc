@@ -95,7 +95,7 @@ class Sweep {
     const int kind = candidates_.KindOf(vertex);
     if (kind == kNone) {
       ready_others_.push_back(vertex);
-    } else if (open_cluster_ != kNone && Admit(kind)) {
+    } else if (kind == opening_kind_ || (open_cluster_ != kNone && Admit(kind))) {
       Join(vertex);
     } else {
       Wait(vertex, kind);
@@ -119,11 +119,12 @@ class Sweep {
   void FillCluster(int first_kind) {
     open_cluster_ = partition_.num_clusters++;
     open_properties_ = candidates_.kinds[first_kind];
+    opening_kind_ = Admit(first_kind) ? first_kind : kNone;
     JoinWaiting(first_kind);
     Schedule(ready_members_);
     JoinOtherWaitingKinds();
     Schedule(ready_members_);
-    open_cluster_ = kNone;
+    open_cluster_ = opening_kind_ = kNone;
   }
 
   void JoinOtherWaitingKinds() {
@@ -181,6 +182,7 @@ class Sweep {
   absl::flat_hash_map<std::pair<ContextId, int>, std::vector<int>> waiting_kinds_;
 
   int open_cluster_ = kNone;
+  int opening_kind_ = kNone;  // Known to be admitted.
   ClusterProperties open_properties_;
 };
 

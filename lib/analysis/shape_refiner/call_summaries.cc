@@ -1,7 +1,11 @@
 #include "analysis/shape_refiner/call_summaries.h"
 
+#include <algorithm>
+
+#include "absl/hash/hash.h"
 #include "graft/ir/calls.h"
 #include "ops/shape_functions/context/algebra.h"
+#include "ops/shape_functions/context/digest.h"
 
 namespace graft::internal {
 namespace {
@@ -9,6 +13,7 @@ namespace {
 // These keep calls whose arguments differ every time from costing as much as inlining would.
 constexpr int kMaxSummariesAtEachDetail = 256;
 constexpr size_t kMaxRepeatedNodes = size_t{1} << 21;
+constexpr int kMaxDepthOnStack = 4;
 
 SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : SymbolKind::kValue; }
 
@@ -18,7 +23,9 @@ SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : S
 class CallSummaries::Canonicalizer {
  public:
   Canonicalizer(CallSummaries& summaries, Detail detail)
-      : summaries_(summaries), pool_(summaries.pool_), detail_(detail) {}
+      : summaries_(summaries), pool_(summaries.pool_), detail_(detail) {
+    summaries.parameter_of_value_.clear();
+  }
 
   Facts Rewrite(const Facts& facts) {
     if (detail_ == Detail::kNothing) return {};
@@ -39,7 +46,7 @@ class CallSummaries::Canonicalizer {
 
  private:
   Dim ParameterFor(Dim value) {
-    const auto [entry, is_new] = parameters_.try_emplace(value);
+    const auto [entry, is_new] = summaries_.parameter_of_value_.try_emplace(value);
     if (is_new) {
       entry->second = summaries_.Parameter(values_.size(), IsLikeSize(value));
       values_.push_back(value);
@@ -50,9 +57,16 @@ class CallSummaries::Canonicalizer {
   CallSummaries& summaries_;
   SymbolPool& pool_;
   Detail detail_;
-  absl::flat_hash_map<Dim, Dim> parameters_;
   absl::InlinedVector<Dim, 8> values_;
 };
+
+size_t CallSummaries::KeyHash::operator()(const Key& key) const {
+  uint64_t digest = Digest(0, key.first);
+  for (const Facts& facts : key.second) {
+    digest = Digest(digest, facts.shape, facts.elements, facts.tensor, facts.handle);
+  }
+  return absl::HashOf(digest);
+}
 
 const absl::StatusOr<std::vector<const Graph*>>& CallSummaries::BodiesOf(const Node& node) {
   const auto [entry, is_new] = called_.try_emplace(&node.operation());
@@ -63,10 +77,8 @@ const absl::StatusOr<std::vector<const Graph*>>& CallSummaries::BodiesOf(const N
 
 Dim CallSummaries::Parameter(size_t index, bool is_size) {
   while (parameters_.size() <= 2 * index) {
-    for (const SymbolKind kind : {SymbolKind::kValue, SymbolKind::kSize}) {
-      const size_t new_index = parameters_.size() / 2;
-      parameter_indices_[parameters_.emplace_back(pool_.NewSymbol(kind, {}))] = new_index;
-    }
+    parameters_.push_back(pool_.NewSymbol(SymbolKind::kValue, {}));
+    parameters_.push_back(pool_.NewSymbol(SymbolKind::kSize, {}));
   }
   return parameters_[(2 * index) + (is_size ? 1 : 0)];
 }
@@ -77,7 +89,7 @@ bool CallSummaries::MayAdd(const BodyState& body, Detail detail) const {
          body.num_summaries < kMaxSummariesAtEachDetail * (detail == Detail::kAll ? 1 : 2);
 }
 
-Summary& CallSummaries::Add(const Key& key, std::span<const Dim> values) {
+Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
   Summary& summary =
       summaries_.emplace_back(Summary{.body = key.first, .first_symbol = pool_.next_id()});
   // The body learns about its symbols, so it cannot use those that keys share.
@@ -85,28 +97,38 @@ Summary& CallSummaries::Add(const Key& key, std::span<const Dim> values) {
   for (const Dim value : values) {
     symbols.push_back(pool_.NewSymbol(KindFor(value), {.reason = Reason::kArgument}));
   }
-  const auto own = [&](Dim parameter) { return symbols[parameter_indices_[parameter]]; };
+  const auto own = [&](Dim parameter) {
+    const auto id = [](Dim symbol) { return symbol.polynomial().newest_symbol; };
+    const auto found = std::ranges::lower_bound(parameters_, id(parameter), {}, id);
+    return symbols[(found - parameters_.begin()) / 2];
+  };
+  summary.arguments.reserve(key.second.size());
   for (const Facts& argument : key.second) {
     summary.arguments.push_back(
         pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); }));
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  by_key_.emplace(key, &summary);
+  by_key_.emplace(std::move(key), &summary);
   return summary;
 }
 
 CallOutcome CallSummaries::Apply(Summary& summary, std::span<const Dim> values) {
   if (summary.state == Summary::State::kWanted) {
     wanted_.push_back(&summary);
-    return {};
+    if (depth_ == kMaxDepthOnStack) return {};
+    ++depth_;
+    complete_wanted_();
+    --depth_;
   }
   if (summary.state == Summary::State::kFailed) return {CallOutcome::Kind::kFailed, &summary};
 
   CallOutcome outcome = {CallOutcome::Kind::kDone, &summary};
   Renewer renewer(pool_, summary.first_symbol);
   renewer.Bind(values);
+  outcome.results.reserve(summary.results.size());
   for (const Facts& facts : summary.results) outcome.results.push_back(renewer.Apply(facts));
   if (summary.required != summary.arguments) {
+    outcome.required.reserve(summary.required.size());
     for (const Facts& facts : summary.required) outcome.required.push_back(renewer.Apply(facts));
   }
   return outcome;
@@ -118,12 +140,13 @@ CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> argume
   for (const Detail detail : {Detail::kAll, Detail::kRanks, Detail::kNothing}) {
     Canonicalizer canonicalizer(*this, detail);
     Key key = {&body, {}};
+    key.second.reserve(arguments.size());
     for (const Facts& argument : arguments) key.second.push_back(canonicalizer.Rewrite(argument));
     const std::span<const Dim> values = canonicalizer.values();
     if (const auto found = by_key_.find(key); found != by_key_.end()) {
       return Apply(*found->second, values);
     }
-    if (MayAdd(state, detail)) return Apply(Add(key, values), values);
+    if (MayAdd(state, detail)) return Apply(Add(std::move(key), values), values);
   }
   return {};
 }

@@ -1,13 +1,14 @@
 // Remembers what each function body does with each kind of arguments.
 //
 // Arguments are made canonical by numbering their atoms in the order of appearance, so calls that
-// differ only in the names of sizes share one summary. A summary that is missing is only asked for
-// here: whoever drives the analysis works it out and then tries the call again, so nothing
-// recurses.
+// differ only in the names of sizes share one summary. A summary that is missing is worked out on
+// the spot, but only a few calls deep. Below that it is just asked for: whoever drives the analysis
+// works it out and then tries the call again, so the stack stays small.
 #pragma once
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 #include <utility>
@@ -15,6 +16,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "analysis/shape_refiner/joins.h"
 
@@ -48,7 +50,9 @@ struct CallOutcome {
 
 class CallSummaries {
  public:
-  explicit CallSummaries(SymbolPool& pool) : pool_(pool) {}
+  // `complete_wanted` works out all that TakeWanted() gives.
+  CallSummaries(SymbolPool& pool, std::function<void()> complete_wanted)
+      : pool_(pool), complete_wanted_(std::move(complete_wanted)) {}
 
   // CalledBodies(node), looked up once for each operation.
   const absl::StatusOr<std::vector<const Graph*>>& BodiesOf(const Node& node);
@@ -69,21 +73,26 @@ class CallSummaries {
     bool is_running = false;
   };
   using Key = std::pair<const Graph*, FactsList>;
+  struct KeyHash {
+    size_t operator()(const Key& key) const;
+  };
   class Canonicalizer;
 
   bool MayAdd(const BodyState& body, Detail detail) const;
   Dim Parameter(size_t index, bool is_size);
-  Summary& Add(const Key& key, std::span<const Dim> values);
+  Summary& Add(Key key, std::span<const Dim> values);
   CallOutcome Apply(Summary& summary, std::span<const Dim> values);
 
   SymbolPool& pool_;
-  absl::flat_hash_map<const Operation*, absl::StatusOr<std::vector<const Graph*>>> called_;
+  std::function<void()> complete_wanted_;
+  int depth_ = 0;  // Of calls to that.
+  absl::node_hash_map<const Operation*, absl::StatusOr<std::vector<const Graph*>>> called_;
   absl::flat_hash_map<const Graph*, BodyState> bodies_;
-  absl::flat_hash_map<Key, Summary*> by_key_;
+  absl::flat_hash_map<Key, Summary*, KeyHash> by_key_;
   std::deque<Summary> summaries_;
   std::vector<Summary*> wanted_;
-  std::vector<Dim> parameters_;  // The symbols of keys, as values and as sizes in turn.
-  absl::flat_hash_map<Dim, size_t> parameter_indices_;
+  std::vector<Dim> parameters_;  // The symbols of keys, as values and as sizes in turn; by id.
+  absl::flat_hash_map<Dim, Dim> parameter_of_value_;  // For the latest Canonicalizer.
   size_t num_repeated_nodes_ = 0;
 };
 

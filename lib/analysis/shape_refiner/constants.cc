@@ -56,7 +56,7 @@ void LazyConstants::EvaluateNode(const Node& node) {
   }
 }
 
-const Tensor* LazyConstants::Evaluate(Output output) {
+void LazyConstants::Evaluate(Output output) {
   // A node is on the stack with the index of the next input to look at.
   absl::InlinedVector<std::pair<const Node*, int>, 8> stack;
   const auto want = [&](Output value) {
@@ -75,7 +75,6 @@ const Tensor* LazyConstants::Evaluate(Output output) {
       stack.pop_back();
     }
   }
-  return Known(output);
 }
 
 }  // namespace graft::internal

@@ -21,12 +21,13 @@ class LazyConstants {
     if (IsDeferred(node)) deferred_.erase(node);
   }
 
-  // Null unless it is constant and cheap. Each node is tried once, and the results become facts.
-  const Tensor* Evaluate(Output output);
+  // Works it out if it is constant and cheap. Each node is tried once; the results become facts.
+  void Evaluate(Output output);
+  // Its value as far as the facts give it, or null.
+  const Tensor* Known(Output output);
 
  private:
   bool IsConstant(Output output) const;
-  const Tensor* Known(Output output);
   void EvaluateNode(const Node& node);
 
   FactTable& table_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graft/ir/calls.h"
+#include "graft/ir/traversal.h"
 #include "ops/shape_functions/context/algebra.h"
 #include "ops/shape_functions/context/node_inference.h"
 
@@ -31,6 +32,22 @@ bool Contradicts(const ShapeSpec& promised, Shape shape) {
     const bool is_named = dim.is_symbolic() && !LastAtom(dim).name.empty();
     return !is_named && !ProvablyDifferent(spec.size, dim);
   });
+}
+
+// TensorFlow makes a loop's first variable a count of its turns, which as a rule nothing else
+// reads.
+bool HasIdleCounter(const Node& loop, const Graph& body) {
+  if (loop.num_outputs() == 0 || !loop.output().uses().empty()) return false;
+  for (const Node* node : body.BoundaryNodes()) {
+    if (node->op() != Op::kRetval || node->attr("index").integer() != 0) continue;
+    const Node& sum = *SkipIdentities(node->input(0)).node;
+    if (sum.op() != Op::kAdd && sum.op() != Op::kAddV2) return false;
+    const Node& counter = *SkipIdentities(sum.input(0)).node;
+    return counter.op() == Op::kArg && counter.attr("index").integer() == 0 &&
+           counter.output().uses().has_one() && sum.input(0).uses().has_one() &&
+           sum.output().uses().has_one();
+  }
+  return false;
 }
 
 class FunctionalInference {
@@ -164,6 +181,8 @@ class FunctionalInference {
   void InferLoop(const Graph& condition, const Graph& body) {
     const uint32_t first_symbol = pool_.next_id();
     FactsList state(operands_.begin(), operands_.end());
+    // It would be taken to equal any other counter, and undoing that costs a turn.
+    if (HasIdleCounter(node_, body)) state[0] = {.shape = state[0].shape};
     for (int turns = 1;; ++turns) {
       const CallOutcome turn = Call(1, body, state);
       if (turn.kind != Kind::kDone) return;

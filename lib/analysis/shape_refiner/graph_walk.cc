@@ -158,6 +158,8 @@ class GraphWalk {
       for (Facts& facts : table_.all()) facts = pool_.Resolve(facts);
     }
     if (summary_ == nullptr) return;
+    summary_->required.reserve(summary_->arguments.size());
+    summary_->results.reserve(results_.size());
     for (const Facts& argument : summary_->arguments) {
       summary_->required.push_back(pool_.Resolve(argument));
     }
@@ -219,11 +221,8 @@ void CompleteWantedSummaries(Analysis& analysis) {
 
 WalkResult WalkGraph(Analysis& analysis, FactTable& table, Certainty certainty) {
   GraphWalk walk(analysis, table, certainty, nullptr);
-  Progress progress = walk.Resume();
-  for (; progress == Progress::kWaiting; progress = walk.Resume())
-    CompleteWantedSummaries(analysis);
-  return {progress == Progress::kDone ? absl::OkStatus() : walk.status(),
-          walk.refiner().is_presuming()};
+  walk.Resume();  // Only a body that is deep within calls ever waits.
+  return {walk.status(), walk.refiner().is_presuming()};
 }
 
 }  // namespace graft::internal

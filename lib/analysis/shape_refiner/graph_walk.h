@@ -14,7 +14,4 @@ struct WalkResult {
 // Fills `table`, which is empty.
 WalkResult WalkGraph(Analysis& analysis, FactTable& table, Certainty certainty);
 
-// Works out the summaries that have been waited for, keeping the bodies in progress on the heap.
-void CompleteWantedSummaries(Analysis& analysis);
-
 }  // namespace graft::internal

@@ -137,9 +137,7 @@ class ShapeRefiner::State {
     if (internal::JoinsInputs(node.op())) {
       InferMerge(node);
     } else {
-      while ((progress = refiner_.Infer(node)) == Progress::kWaiting) {
-        CompleteWantedSummaries(analysis_);
-      }
+      progress = refiner_.Infer(node);
     }
     if (progress == Progress::kFailed) return refiner_.StatusFor(node);
     for (int port = 0; port < node.num_outputs() && !declared_.empty(); ++port) {

@@ -71,6 +71,7 @@ Shape Joiner::JoinShapes(Shape a, Shape b) {
 
 Shape Joiner::JoinElements(Shape a, Shape b, DataType dtype) {
   if (!a.has_rank() || a.rank() != b.rank()) return {};
+  if (a == b && a.is_static()) return a;
   const bool has_symbols = dtype == DataType::kInt32 || dtype == DataType::kInt64;
   Dims joined = a;
   for (int i = 0; i < a.rank(); ++i) {
@@ -89,6 +90,7 @@ Shape Joiner::JoinElements(Shape a, Shape b, DataType dtype) {
 // A held shape describes many tensors, so a size that differs between them is blank.
 Shape Joiner::CommonPart(Shape a, Shape b) {
   if (!a.has_rank() || a.rank() != b.rank()) return {};
+  if (a == b && a.is_static()) return a;
   Dims common = a;
   for (int axis = 0; axis < a.rank(); ++axis) {
     if (a[axis] != b[axis] || BelongsToLoop(a[axis])) common.Set(axis, Dim());
@@ -118,6 +120,7 @@ const Handle* Joiner::Join(const Handle* a, const Handle* b) {
 }
 
 Facts Joiner::Join(const Facts& a, const Facts& b, DataType dtype) {
+  if (a == b && a.shape.is_static() && a.elements == Shape() && a.handle == nullptr) return a;
   Facts joined = {.shape = JoinShapes(a.shape, b.shape),
                   .tensor = a.tensor == b.tensor ? a.tensor : nullptr,
                   .handle = Join(a.handle, b.handle)};

@@ -44,7 +44,7 @@ bool IsRunApart(const Node& node) {
 
 // How many elements it has if they are few enough to track, and otherwise -1.
 int TrackedCount(Shape shape) {
-  const int64_t count = shape.num_elements().value_or(-1);
+  const int64_t count = shape.is_static() ? shape.num_elements().value_or(-1) : -1;
   return count <= kMaxTrackedElements ? static_cast<int>(count) : -1;
 }
 
@@ -64,6 +64,7 @@ void NodeRefiner::FindNeededNodes() {
 }
 
 bool NodeRefiner::AlwaysRuns(const Node& node) {
+  ++num_enquiries_;
   if (certainty_ == Certainty::kNone) return false;
   if (contexts_ != nullptr && contexts_->of(node) != kRootContext) return false;
   if (!needed_) FindNeededNodes();
@@ -81,13 +82,35 @@ bool NodeRefiner::HasShapeFunction(const Node& node) const {
 
 Progress NodeRefiner::Infer(const Node& node) {
   const std::span<Facts> outputs = table_.outputs(node);
-  std::ranges::fill(outputs, Facts());
   constants_.Forget(node);
+  const ShapeFunction* function = UserFunction(node);
+  if (function == nullptr && InferTrivially(node, outputs)) return Progress::kDone;
+  return InferInFull(node, function, outputs);
+}
+
+// Most nodes of a frozen graph or a small body only hold or hand on a value, and leave nothing
+// open.
+bool NodeRefiner::InferTrivially(const Node& node, std::span<Facts> outputs) {
+  if (node.op() == Op::kConst) {
+    outputs[0] = FactsOfTensor(node.attr("value").tensor(), pool_);
+  } else if (node.op() == Op::kIdentity && !IsDeferred(*node.input(0).node)) {
+    outputs[0] = table_[node.input(0)];
+  } else {
+    return node.op() == Op::kRetval || node.op() == Op::kNoOp;
+  }
+  const Facts& facts = outputs[0];
+  return !facts.shape.list().has_blanks &&
+         !(HasTrackedType(node.output()) && facts.elements.list().has_blanks);
+}
+
+Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* function,
+                                  std::span<Facts> outputs) {
+  std::ranges::fill(outputs, Facts());
   NodeInference inference = {node, outputs, table_, pool_, *this, analysis_.graph_version};
   ShapeContext c(inference);
 
   Reason reason = Reason::kShapeFunction;
-  if (const ShapeFunction* function = UserFunction(node)) {
+  if (function != nullptr) {
     (*function)(c);
   } else if (RunsFunctions(node.op())) {
     if (const Progress progress = RunFunctional(c); progress != Progress::kDone) {
@@ -96,7 +119,7 @@ Progress NodeRefiner::Infer(const Node& node) {
     }
     reason = Reason::kBodyNotAnalysed;
   } else if (const ShapeRule* rule = BuiltinShapeRule(node.op())) {
-    (*rule)(c);
+    RunRule(*rule, c);
     if (!outputs.empty() && c.ok()) InferValues(c);
   } else {
     reason = Reason::kNoShapeFunction;
@@ -104,6 +127,20 @@ Progress NodeRefiner::Infer(const Node& node) {
   if (!c.ok()) return Refuse(c);
   NameUnknowns(node, outputs, reason);
   return Progress::kDone;
+}
+
+void NodeRefiner::RunRule(const ShapeRule& rule, ShapeContext& c) {
+  if (!RuleCache::Covers(c.node().op())) return rule(c);
+  const RuleCache::Question question = RuleCache::Ask(c.node(), table_, pool_);
+  if (question.operation == nullptr) return rule(c);
+  const std::span<Facts> outputs = c.inference().outputs;
+  if (analysis_.rules.Recall(question, outputs)) return;
+
+  const std::pair before(num_enquiries_, pool_.next_id());
+  rule(c);
+  if (c.ok() && before == std::pair(num_enquiries_, pool_.next_id())) {
+    analysis_.rules.Remember(question, outputs);
+  }
 }
 
 Progress NodeRefiner::Refuse(ShapeContext& c) {
@@ -118,17 +155,19 @@ absl::Status NodeRefiner::StatusFor(const Node& failed) const {
 }
 
 Facts NodeRefiner::Passed(Output output) {
-  const bool is_small = TrackedCount(table_[output].shape) >= 0;
-  if (is_small && constants_.IsDeferred(*output.node)) constants_.Evaluate(output);
+  const Shape shape = table_[output].shape;
+  if (constants_.IsDeferred(*output.node) && TrackedCount(shape) >= 0) constants_.Evaluate(output);
   Facts facts = pool_.Resolve(table_[output]);
   // Weights say nothing about shapes, and would make every call differ.
-  if (!is_small || facts.has_elements()) facts.tensor = nullptr;
+  if (facts.tensor != nullptr && (facts.has_elements() || TrackedCount(shape) < 0))
+    facts.tensor = nullptr;
   return facts;
 }
 
 Progress NodeRefiner::RunFunctional(ShapeContext& c) {
   const Node& node = c.node();
   FactsList operands;
+  operands.reserve(node.num_inputs());
   for (int i = FirstOperand(node); i < node.num_inputs(); ++i) {
     operands.push_back(Passed(node.input(i)));
   }
@@ -196,7 +235,7 @@ void NodeRefiner::NameUnknowns(const Node& node, std::span<Facts> outputs, Reaso
 
 void NodeRefiner::SetFirstOutput(const Node& node, const Facts& facts) {
   const std::span<Facts> outputs = table_.outputs(node);
-  std::ranges::fill(outputs, Facts{.shape = pool_.Intern(Dims::Scalar())});
+  std::ranges::fill(outputs, Facts{.shape = SymbolPool::Scalar()});
   outputs[0] = facts;
   NameUnknowns(node, outputs, IsMerge(node.op()) ? Reason::kLoopChangesIt : Reason::kShapeFunction);
 }

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "analysis/shape_refiner/call_summaries.h"
 #include "analysis/shape_refiner/constants.h"
+#include "analysis/shape_refiner/rule_cache.h"
 #include "graft/analysis/control_contexts.h"
 #include "graft/ops/shape_registry.h"
 #include "ops/shape_functions/context/node_inference.h"
@@ -21,12 +22,17 @@ struct ShapeStore {
   std::deque<FactTable> tables;
 };
 
+struct Analysis;
+// Works out the summaries that have been waited for, keeping the bodies in progress on the heap.
+void CompleteWantedSummaries(Analysis& analysis);
+
 // What the graphs of one analysis share while it runs.
 struct Analysis {
   ShapeStore& store;
   const ShapeRegistry* registry;
   int graph_version;
-  CallSummaries summaries{store.pool};
+  CallSummaries summaries{store.pool, [this] { CompleteWantedSummaries(*this); }};
+  RuleCache rules = {};
   int64_t constant_bytes_left = int64_t{64} << 20;
 };
 
@@ -82,10 +88,17 @@ class NodeRefiner final : private Surroundings {
   bool is_presuming() const { return is_presuming_; }
 
  private:
-  const Tensor* Evaluate(Output output) override { return constants_.Evaluate(output); }
+  const Tensor* Evaluate(Output output) override {
+    ++num_enquiries_;
+    constants_.Evaluate(output);
+    return constants_.Known(output);
+  }
 
   void FindNeededNodes();
   const ShapeFunction* UserFunction(const Node& node) const;
+  bool InferTrivially(const Node& node, std::span<Facts> outputs);
+  Progress InferInFull(const Node& node, const ShapeFunction* function, std::span<Facts> outputs);
+  void RunRule(const ShapeRule& rule, ShapeContext& c);
   Progress RunFunctional(ShapeContext& c);
   Progress Refuse(ShapeContext& c);
   void PassHandles(ShapeContext& c);
@@ -100,6 +113,7 @@ class NodeRefiner final : private Surroundings {
   const ControlContexts* contexts_ = nullptr;
   std::optional<NodeSet> needed_;
   std::string failure_;
+  uint32_t num_enquiries_ = 0;  // To these Surroundings.
   bool is_failure_inside_ = false;
   bool is_presuming_ = false;
   bool needs_all_ = false;

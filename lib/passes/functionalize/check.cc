@@ -19,12 +19,12 @@ class Checker {
 
   absl::Status Run() {
     for (ContextId id = 0; id < contexts_.size(); ++id) GRAFT_RETURN_IF_ERROR(CheckContext(id));
-    FindTestsWithEffects();
+    const bool any_test_has_effects = FindTestsWithEffects();
     for (const Node& node : graph_.nodes()) {
       if (!nesting_.is_live(node)) continue;
       GRAFT_RETURN_IF_ERROR(CheckPlace(node));
       GRAFT_RETURN_IF_ERROR(CheckRole(node));
-      GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(node));
+      if (any_test_has_effects) GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(node));
     }
     return absl::OkStatus();
   }
@@ -188,20 +188,24 @@ class Checker {
     return absl::OkStatus();
   }
 
-  // A loop's test is what runs in its frame but outside its body.
-  void FindTestsWithEffects() {
+  // A loop's test is what runs in its frame but outside its body. Returns whether any has effects.
+  bool FindTestsWithEffects() {
     test_has_effects_.resize(contexts_.size());
     std::vector<bool> has_effects(contexts_.size());
     for (const Node& node : graph_.nodes()) {
-      if (nesting_.is_live(node) && nesting_.CannotRepeat(node)) {
+      if (nesting_.of(node) != kRootContext && nesting_.is_live(node) &&
+          nesting_.CannotRepeat(node)) {
         has_effects[nesting_.of(node)] = test_has_effects_[nesting_.of(node)] = true;
       }
     }
+    bool is_found = false;
     for (ContextId id = contexts_.size() - 1; id > kRootContext; --id) {
       if (!has_effects[id]) continue;
+      is_found |= nesting_.IsLoop(id) && test_has_effects_[id];
       has_effects[contexts_[id].parent] = true;
       if (!contexts_.IsLoopArm(id)) test_has_effects_[contexts_[id].parent] = true;
     }
+    return is_found;
   }
 
   // While passes nothing from its condition to its body, which has to compute such values again.

@@ -7,13 +7,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
+#include "graft/ir/purity.h"
 #include "graft/support/status.h"
 #include "passes/functionalize/convert.h"
 #include "passes/functionalize/forward.h"
 #include "passes/functionalize/outline.h"
 #include "passes/functionalize/pieces.h"
-#include "graft/ir/purity.h"
 
 namespace graft::functionalize {
 namespace {
@@ -30,10 +29,11 @@ class PieceConverter {
         graph_(conversion.graph),
         nesting_(conversion.nesting),
         builder_(graph_),
-        outliner_(graph_, nesting_, construct, Cat(Model().name(), "_if")),
+        outliner_(conversion, construct, Cat(Model().name(), "_if")),
         branches_(nesting_.contexts()[construct].num_arms),
-        leaving_(piece.nodes.begin(), piece.nodes.end()) {
-    leaving_.insert(piece.merges.begin(), piece.merges.end());
+        number_(++conversion.num_pieces) {
+    for (const Node* node : piece.nodes) conversion.leaves_with[*node] = number_;
+    for (const Node* node : piece.merges) conversion.leaves_with[*node] = number_;
   }
 
   absl::Status Run() {
@@ -59,7 +59,10 @@ class PieceConverter {
   }
   bool IsInArm(ContextId id) const { return nesting_.ConstructOf(id) == construct_; }
   Region& BranchOf(const Node& node) { return branches_[nesting_.of(node) - construct_]; }
-  bool IsLeaving(const Node& node) const { return leaving_.contains(&node); }
+  // Whether it will not read the arms any more.
+  bool IsLeaving(const Node& node) const {
+    return std::as_const(conversion_.leaves_with)[node] == number_;
+  }
   bool is_case() const { return piece_.switches.front()->op() == Op::kInternalSwitchN; }
 
   static bool IsIdentityOf(Output value, Output source) {
@@ -106,7 +109,7 @@ class PieceConverter {
       const Node& node = *pending.back();
       pending.pop_back();
       if (!IsLeaving(node) || !CanRecompute(node)) continue;
-      leaving_.erase(&node);
+      conversion_.leaves_with[node] = 0;
       ++conversion_.num_copies[node];
       ForEachProducer(node, [&](const Node& producer) { pending.push_back(&producer); });
     }
@@ -259,8 +262,8 @@ class PieceConverter {
   Nesting& nesting_;
   Builder builder_;
   Outliner outliner_;
-  std::vector<Region> branches_;              // By port.
-  absl::flat_hash_set<const Node*> leaving_;  // Will not read the arms any more.
+  std::vector<Region> branches_;  // By port.
+  int number_;
   std::vector<const Node*> exported_;
   std::vector<DataType> result_types_;
   Output predicate_;

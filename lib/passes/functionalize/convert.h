@@ -13,6 +13,9 @@ struct Conversion {
   Nesting& nesting;
   std::vector<Wait>& waits;
   NodeMap<uint8_t> num_copies = {};  // How many conditionals compute a node that is still there.
+  NodeMap<const Node*> copies = {};  // The latest copy of a node in a function.
+  NodeMap<int> leaves_with = {};     // Which piece of a conditional, from 1, takes a node away.
+  int num_pieces = 0;
 };
 
 absl::Status ConvertLoop(const Step& step, Conversion& conversion);

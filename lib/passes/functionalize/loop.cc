@@ -20,7 +20,7 @@ class LoopConverter {
         frame_(step.construct),
         body_(nesting_.BodyOf(frame_)),
         loop_cond_(*nesting_.contexts()[body_].predicate.node),
-        outliner_(graph_, nesting_, frame_, Cat(loop_cond_.name(), "_while")) {}
+        outliner_(conversion, frame_, Cat(loop_cond_.name(), "_while")) {}
 
   absl::StatusOr<const Node*> Run() {
     FindMembers();
@@ -50,7 +50,7 @@ class LoopConverter {
         if (!node->is_erased() && nesting_.of(*node) == context) members_.push_back(node);
       }
     }
-    std::ranges::sort(members_, {}, &Node::id);
+    SortById(members_);
   }
 
   void AddOperands() {
@@ -68,7 +68,10 @@ class LoopConverter {
 
   // Adds the nodes of the loop's test that the region's nodes and results depend on.
   void AddProducersFromTest(Region& region, bool follow_control_edges) const {
-    absl::flat_hash_set<const Node*> seen(region.nodes.begin(), region.nodes.end());
+    absl::flat_hash_set<const Node*> seen;
+    for (const Node* node : region.nodes) {
+      if (nesting_.of(*node) == frame_) seen.insert(node);
+    }
     const auto add = [&](const Node& node) {
       if (nesting_.of(node) == frame_ && !IsV1ControlFlow(node.op()) && seen.insert(&node).second) {
         region.nodes.push_back(&node);
@@ -84,7 +87,7 @@ class LoopConverter {
       if (!follow_control_edges) continue;
       for (const ControlEdge& edge : node.control_inputs()) add(edge.producer());
     }
-    std::ranges::sort(region.nodes, {}, &Node::id);
+    SortById(region.nodes);
   }
 
   Region TestRegion() const {

@@ -42,6 +42,7 @@ ContextId Nesting::ContextOfTrigger(const Node& trigger) const {
 void Nesting::FindLive(const Graph& graph) {
   const bool is_function = !graph.function_name().empty();
   std::vector<const Node*> roots = Roots(graph);
+  roots.reserve(graph.num_nodes());
   for (const Node& node : graph.nodes()) {
     if (IsSwitch(node.op())) continue;
     const bool must_run = is_function && (HasEffects(node) || node.op() == Op::kLoopCond);
@@ -96,6 +97,11 @@ const Node& EnterOf(const Node& variable) {
 
 const Node& NextIterationOf(const Node& variable) {
   return *variable.input(IsNextIteration(variable.input(0).node->op()) ? 0 : 1).node;
+}
+
+void SortById(std::vector<const Node*>& nodes) {
+  const auto is_older = [](const Node* a, const Node* b) { return a->id() < b->id(); };
+  if (!std::ranges::is_sorted(nodes, is_older)) std::ranges::sort(nodes, is_older);
 }
 
 const Node& SourceOfExit(const Nesting& nesting, const Node& exit) {

@@ -84,6 +84,8 @@ inline bool HasConsumers(const Node& node) {
   return node.has_data_uses() || !node.control_outputs().empty();
 }
 
+void SortById(std::vector<const Node*>& nodes);
+
 // The Merge or Enter whose last value an Exit hands out; any other node if there is none.
 const Node& SourceOfExit(const Nesting& nesting, const Node& exit);
 

@@ -21,12 +21,12 @@ class Outliner::FunctionBuilder {
 
   absl::StatusOr<std::unique_ptr<Graph>> Build() && {
     body_->Reserve(region_.nodes.size() + outliner_.operands_.size() + region_.results.size());
-    copies_.reserve(region_.nodes.size());
     for (const Node* node : region_.nodes) {
       if (node->has_data_uses() || !outliner_.IsPivot(*node)) Copy(*node);
     }
     // Before the arguments exist: they have the names of nodes outside, but are saved under others.
     GRAFT_RETURN_IF_ERROR(DropDanglingColocations(*body_));
+    arguments_.reserve(outliner_.operands_.size());
     for (const Operand& operand : outliner_.operands_) {
       GRAFT_ASSIGN_OR_RETURN(
           const Node* argument,
@@ -41,8 +41,8 @@ class Outliner::FunctionBuilder {
 
  private:
   const Node* CopyOf(const Node& node) const {
-    const auto found = copies_.find(&node);
-    return found != copies_.end() ? found->second : nullptr;
+    const Node* copy = std::as_const(outliner_.copies_)[node];
+    return copy != nullptr && &copy->graph() == body_.get() ? copy : nullptr;
   }
 
   Output CopyOf(Output value) const {
@@ -61,7 +61,7 @@ class Outliner::FunctionBuilder {
   void Copy(const Node& node) {
     const Node& copy = body_->AddCopy(node.name(), node);
     body_->SetExtraFields(copy, node.extra_fields());
-    copies_[&node] = &copy;
+    outliner_.copies_[node] = &copy;
   }
 
   void Connect(const Node& node) {
@@ -107,11 +107,14 @@ class Outliner::FunctionBuilder {
   Module& module_;
   std::unique_ptr<Graph> body_;
   std::vector<const Node*> arguments_;
-  absl::flat_hash_map<const Node*, const Node*> copies_;
 };
 
-Outliner::Outliner(Graph& graph, Nesting& nesting, Construct construct, std::string name)
-    : graph_(graph), nesting_(nesting), construct_(construct), name_(std::move(name)) {}
+Outliner::Outliner(Conversion& conversion, Construct construct, std::string name)
+    : graph_(conversion.graph),
+      nesting_(conversion.nesting),
+      copies_(conversion.copies),
+      construct_(construct),
+      name_(std::move(name)) {}
 
 bool Outliner::IsInside(const Node& node) const {
   return nesting_.ConstructOf(nesting_.of(node)) == construct_;

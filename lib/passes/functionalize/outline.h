@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "passes/functionalize/convert.h"
 #include "passes/functionalize/nesting.h"
 
 namespace graft::functionalize {
@@ -36,7 +37,7 @@ class Outliner {
     DataType type;
   };
 
-  Outliner(Graph& graph, Nesting& nesting, Construct construct, std::string name);
+  Outliner(Conversion& conversion, Construct construct, std::string name);
 
   void AddOperand(Output inside, Output outside);
   // Adds operands for what the region reads from outside, and notes what it waits for there.
@@ -67,6 +68,7 @@ class Outliner {
 
   Graph& graph_;
   Nesting& nesting_;
+  NodeMap<const Node*>& copies_;
   Construct construct_;
   std::string name_;
   std::vector<Operand> operands_;

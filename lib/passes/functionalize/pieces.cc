@@ -21,14 +21,13 @@ struct FirstSearch {
 
 class PieceFinder {
  public:
-  PieceFinder(const Step& step, const Nesting& nesting)
-      : step_(step), nesting_(nesting) {
+  PieceFinder(const Step& step, const Nesting& nesting) : step_(step), nesting_(nesting) {
     searches_.Add({search_});
   }
 
   std::vector<Piece> Run(std::span<const Wait> waits) {
     std::vector<const Node*> merges = step_.ends;
-    std::ranges::sort(merges, {}, &Node::id);
+    SortById(merges);
     for (const Node* merge : merges) {
       ForEachProducer(*merge, [&](const Node& producer) { Claim(producer); });
       FinishSearch();
@@ -42,7 +41,7 @@ class PieceFinder {
     int search = 0;
     for (const Node* merge : merges) pieces[Leader(search++)].merges.push_back(merge);
     for (const int wait : step_.waits) pieces[Leader(search++)].waits.push_back(wait);
-    std::ranges::sort(claimed_, {}, &Node::id);
+    SortById(claimed_);
     for (const Node* node : claimed_) {
       Piece& piece = pieces[Leader(owners_[node])];
       (IsSwitch(node->op()) ? piece.switches : piece.nodes).push_back(node);

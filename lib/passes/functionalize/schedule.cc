@@ -58,8 +58,9 @@ class Scheduler {
   void Count() {
     for (const Node& node : graph_.nodes()) {
       if (!nesting_.is_live(node)) continue;
-      ForEachProducer(node, [&](const Node& from) { waiting_[node] += !IsBackEdge(from, node); });
-      if (waiting_[node] == 0) ready_.push_back(&node);
+      int& waiting = waiting_[node];
+      ForEachProducer(node, [&](const Node& from) { waiting += !IsBackEdge(from, node); });
+      if (waiting == 0) ready_.push_back(&node);
       ++states_[Around(node)].unreached;
       ++states_[EndedBy(node)].unreached;
     }

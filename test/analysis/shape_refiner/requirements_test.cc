@@ -27,6 +27,23 @@ TEST(RequirementsTest, GiveARank) {
                 {{"x", "[?, 3]"}});
 }
 
+TEST(RequirementsTest, GiveARankOfZero) {
+  ExpectRefined(R"(
+    x = Placeholder() {dtype=float}
+    y = EnsureShape(x) {shape=<>})",
+                {{"x", "[]"}});
+}
+
+TEST(RequirementsTest, AreLearntFromEachOfSeveralLikeNodes) {
+  ExpectRefined(R"(
+    x = Placeholder() {dtype=float, shape=<2, ?>}
+    w = Const() {value=float<3, 4>[1]}
+    unused = MatMul(x, w)
+    used = MatMul(x, w)
+    result = _Retval(used) {index=0})",
+                {{"x", "[2, 3]"}, {"unused", "[2, 4]"}});
+}
+
 TEST(RequirementsTest, KeepTheUsersNames) {
   ExpectRefined(R"(
     x = Placeholder() {dtype=float, shape=<?, past>}

@@ -92,6 +92,7 @@ bool IsModestAtom(const Atom& atom) {
 Interval BoundsOf(Dim dim) {
   if (dim.is_constant()) return {dim.value(), dim.value()};
   if (dim.is_blank()) return {};
+  if (const Atom* atom = AsAtom(dim); atom != nullptr && atom->bounds.low >= 0) return atom->bounds;
   Interval sum = {0, 0};
   for (const Term& term : dim.polynomial().terms) {
     const Interval part = TermBounds(term);
@@ -106,6 +107,7 @@ bool IsModest(Dim dim) {
     return value >= -kMaxModestCoefficient && value <= kMaxModestCoefficient;
   };
   if (!dim.is_symbolic()) return dim.is_constant() && is_small(dim.value());
+  if (const Atom* atom = AsAtom(dim)) return IsModestAtom(*atom);
   return std::ranges::all_of(dim.polynomial().terms, [&](const Term& term) {
     return is_small(term.coefficient) &&
            std::ranges::all_of(term.atoms(), [](const Atom* atom) { return IsModestAtom(*atom); });

@@ -9,7 +9,7 @@ namespace graft {
 
 Dims Dims::Of(std::span<const int64_t> constants) {
   Dims dims = Scalar();
-  dims.dims_.assign(constants.begin(), constants.end());
+  for (const int64_t constant : constants) dims.dims_.push_back(constant);
   return dims;
 }
 

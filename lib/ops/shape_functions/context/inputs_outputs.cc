@@ -25,8 +25,9 @@ Dims ElementsOf(const Tensor& tensor) {
 }  // namespace
 
 Facts internal::FactsOfTensor(const Tensor& tensor, SymbolPool& pool) {
-  Facts facts = {.shape = pool.Intern(Dims::Of(tensor.sizes())), .tensor = &tensor};
-  if (tensor.num_elements() <= kMaxTrackedElements && HasIntegerElements(tensor.dtype())) {
+  Facts facts = {.shape = SymbolPool::Scalar(), .tensor = &tensor};
+  if (!tensor.sizes().empty()) facts.shape = pool.Intern(Dims::Of(tensor.sizes()));
+  if (HasIntegerElements(tensor.dtype()) && tensor.num_elements() <= kMaxTrackedElements) {
     facts.elements = pool.Intern(ElementsOf(tensor));
   }
   return facts;
@@ -210,7 +211,7 @@ void ShapeContext::SetOutputValues(int port, const Dims& values) {
 
 void ShapeContext::SetHandle(int port, const Handle& handle) {
   if (Facts* output = OutputFacts(port)) {
-    *output = {.shape = Intern(Dims::Scalar()),
+    *output = {.shape = internal::SymbolPool::Scalar(),
                .handle = handle.tensors.empty() ? nullptr : inference_.pool.Intern(handle)};
   }
 }

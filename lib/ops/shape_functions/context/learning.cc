@@ -43,7 +43,7 @@ void SymbolPool::LearnShape(Shape unranked, Shape equal) {
 void SymbolPool::LearnIsSize(Dim dim) {
   if (!dim.is_symbolic()) return;
   const Polynomial& polynomial = dim.polynomial();
-  polynomial.is_size = true;
+  if (std::exchange(polynomial.is_size, true)) return;
 
   // A bound on the atom itself also says something about h - 1 once h - 2 is known to be a size.
   const std::span<const Term> terms = polynomial.terms;
@@ -82,28 +82,27 @@ Dim SymbolPool::ResolveSymbolic(Dim dim) {
 }
 
 Shape SymbolPool::ResolveList(Shape list) {
-  if (list == Shape()) return list;
   const auto pooled = [](Shape shape) { return &static_cast<const PooledList&>(shape.list()); };
   if (pooled(list)->resolved_at == epoch_) return pooled(list)->resolved;
 
   Shape result = list;
-  while (pooled(result)->binding != Shape()) result = pooled(result)->binding;
+  while (!result.has_rank() && pooled(result)->binding != Shape()) result = pooled(result)->binding;
   if (result != list) pooled(list)->binding = result;
   if (result.has_rank()) result = Map(result, [this](Dim dim) { return Resolve(dim); });
   pooled(list)->resolved_at = epoch_;
   return pooled(list)->resolved = result;
 }
 
-Facts SymbolPool::Resolve(const Facts& facts) {
-  if (!has_learnt()) return facts;
+Facts SymbolPool::ResolveFacts(const Facts& facts) {
   Shape shape = Resolve(facts.shape);
   // Only requirements that no run can meet lead to a negative size.
   if (shape != facts.shape &&
       std::ranges::any_of(shape.dims(), [](Dim dim) { return dim.value_or(0) < 0; })) {
     shape = facts.shape;
   }
+  const auto resolve = [this](Dim dim) { return Resolve(dim); };
   return {shape, Resolve(facts.elements), facts.tensor,
-          Map(facts.handle, [this](Dim dim) { return Resolve(dim); })};
+          facts.handle != nullptr ? MapHandle(*facts.handle, resolve) : nullptr};
 }
 
 }  // namespace graft::internal

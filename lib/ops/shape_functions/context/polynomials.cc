@@ -23,11 +23,12 @@ std::strong_ordering CompareFactors(const Term& a, const Term& b) {
 }
 
 std::optional<Term> Times(const Term& a, const Term& b) {
-  Term product = {.degree = a.degree + b.degree};
+  Term product = {.factors = a.factors, .degree = a.degree + b.degree};
   if (product.degree > kMaxDegree ||
       __builtin_mul_overflow(a.coefficient, b.coefficient, &product.coefficient)) {
     return std::nullopt;
   }
+  if (b.degree == 0) return product;
   std::ranges::merge(a.atoms(), b.atoms(), product.factors.begin(), {}, &Atom::id, &Atom::id);
   return product;
 }
@@ -58,7 +59,13 @@ bool HasQuotient(const Term& term) {
 class TermSum {
  public:
   TermSum() = default;
-  explicit TermSum(Dim dim) { AddTimes(dim, {.coefficient = 1}); }
+  explicit TermSum(Dim dim) : ok_(!dim.is_blank()) {
+    if (dim.is_symbolic()) {
+      for (const Term& term : dim.polynomial().terms) terms_.push_back(term);
+    } else if (dim.value_or(0) != 0) {
+      terms_.push_back({.coefficient = dim.value()});
+    }
+  }
 
   bool ok() const { return ok_; }
   std::span<const Term> terms() const { return {terms_.data(), terms_.size()}; }

@@ -4,38 +4,49 @@
 #include <new>
 
 #include "absl/hash/hash.h"
-#include "absl/types/span.h"
+#include "ops/shape_functions/context/digest.h"
 
 namespace graft::internal {
 namespace {
 
-constexpr uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
-
 using DimBuffer = absl::InlinedVector<Dim, 8>;
 
-absl::Span<const Dim> Hashable(std::span<const Dim> dims) { return {dims.data(), dims.size()}; }
+// Most models have fewer lists than this, so their table never grows.
+constexpr size_t kUsualNumLists = 200;
+
+uint64_t DigestOf(std::span<const Dim> dims) {
+  uint64_t digest = dims.size();
+  for (const Dim dim : dims) digest = Digest(digest, dim);
+  return digest;
+}
+
+// What LearnIsSize() would conclude, for a symbol of which nothing is known yet.
+void MakeSize(const Atom& symbol) {
+  symbol.alone.is_size = true;
+  symbol.is_modest = true;
+  symbol.bounds.low = 0;
+}
 
 }  // namespace
 
 size_t SymbolPool::ByContent::operator()(const DimList* list) const {
-  return absl::HashOf(Hashable(list->dims));
+  return absl::HashOf(DigestOf(list->dims));
 }
 size_t SymbolPool::ByContent::operator()(const Polynomial* polynomial) const {
-  size_t hash = 0;
+  uint64_t digest = 0;
   for (const Term& term : polynomial->terms) {
-    uint64_t mixed = term.coefficient;
-    for (const Atom* atom : term.atoms()) mixed = (mixed * kOddMultiplier) + atom->id;
-    hash = absl::HashOf(hash, mixed);
+    digest = Digest(digest, term.coefficient);
+    for (const Atom* atom : term.atoms()) digest = Digest(digest, atom);
   }
-  return hash;
+  return absl::HashOf(digest);
 }
 size_t SymbolPool::ByContent::operator()(const Atom* atom) const {
-  return absl::HashOf(atom->kind, Hashable(atom->operands));
+  return absl::HashOf(atom->kind, DigestOf(atom->operands));
 }
 size_t SymbolPool::ByContent::operator()(const Handle& handle) const {
-  size_t hash = absl::HashOf(handle.length, handle.declared);
-  for (const HeldTensor& held : handle.tensors) hash = absl::HashOf(hash, held.shape);
-  return hash;
+  uint64_t digest = Digest(0, handle.length, handle.declared);
+  for (const HeldTensor& held : handle.tensors) digest = Digest(digest, held.shape);
+  return absl::HashOf(digest);
 }
 bool SymbolPool::ByContent::operator()(const DimList* a, const DimList* b) const {
   return a->has_rank == b->has_rank && std::ranges::equal(a->dims, b->dims);
@@ -46,6 +57,8 @@ bool SymbolPool::ByContent::operator()(const Polynomial* a, const Polynomial* b)
 bool SymbolPool::ByContent::operator()(const Atom* a, const Atom* b) const {
   return a->kind == b->kind && std::ranges::equal(a->operands, b->operands);
 }
+
+SymbolPool::SymbolPool() { lists_.reserve(kUsualNumLists); }
 
 Atom& SymbolPool::NewAtom(Atom::Kind kind, int weight) {
   Atom& atom = *new (arena_.Allocate<Atom>()) Atom{.kind = kind, .id = next_id_++};
@@ -58,7 +71,7 @@ Dim SymbolPool::NewSymbol(SymbolKind kind, Origin origin) {
   Atom& symbol = NewAtom(Atom::Kind::kSymbol, 1);
   symbol.origin = origin;
   symbol.alone.newest_symbol = symbol.id;
-  if (kind == SymbolKind::kSize) LearnIsSize(symbol.dim());
+  if (kind == SymbolKind::kSize) MakeSize(symbol);
   return symbol.dim();
 }
 
@@ -68,7 +81,7 @@ Dim SymbolPool::NamedSize(std::string_view name, Origin origin) {
   Atom& symbol = NewAtom(Atom::Kind::kSymbol, 1);
   symbol.origin = origin;
   symbol.name = arena_.Copy(name);
-  LearnIsSize(symbol.dim());
+  MakeSize(symbol);
   return named_[symbol.name] = symbol.dim();
 }
 
@@ -115,7 +128,8 @@ Dim SymbolPool::Intern(std::span<const Term> terms) {
 }
 
 Shape SymbolPool::Intern(std::span<const Dim> dims, bool has_rank) {
-  if (!has_rank && (dims.empty() || !dims[0].is_symbolic())) return {};
+  if (dims.empty()) return has_rank ? Scalar() : Shape();
+  if (!has_rank && !dims[0].is_symbolic()) return {};
   const DimList wanted = {.dims = dims, .has_rank = has_rank};
   return Shape(**lists_.lazy_emplace(&wanted, [&](const auto& construct) {
     construct(new (arena_.Allocate<PooledList>()) PooledList{{
@@ -137,28 +151,24 @@ Shape SymbolPool::NameBlanks(Shape list, SymbolKind kind, Origin origin) {
   return Intern(dims, list.has_rank());
 }
 
-Shape SymbolPool::Map(Shape list, Replacement replace) {
-  if (list.is_static()) return list;
+Shape SymbolPool::MapList(Shape list, Replacement replace) {
   const std::span<const Dim> before = list.list().dims;
-  DimBuffer dims(before.begin(), before.end());
-  for (Dim& dim : dims) {
-    if (dim.is_symbolic()) dim = replace(dim);
+  DimBuffer dims;  // Empty until one changes.
+  for (size_t i = 0; i < before.size(); ++i) {
+    const Dim dim = before[i].is_symbolic() ? replace(before[i]) : before[i];
+    if (dim == before[i]) continue;
+    if (dims.empty()) dims = DimBuffer(before.begin(), before.end());
+    dims[i] = dim;
   }
-  return std::ranges::equal(dims, before) ? list : Intern(dims, list.has_rank());
+  return dims.empty() ? list : Intern(dims, list.has_rank());
 }
 
-const Handle* SymbolPool::Map(const Handle* handle, Replacement replace) {
-  if (handle == nullptr) return nullptr;
-  Handle mapped = *handle;
+const Handle* SymbolPool::MapHandle(const Handle& handle, Replacement replace) {
+  Handle mapped = handle;
   for (HeldTensor& held : mapped.tensors) held.shape = Map(held.shape, replace);
   mapped.declared = Map(mapped.declared, replace);
   if (mapped.length.is_symbolic()) mapped.length = replace(mapped.length);
-  return mapped == *handle ? handle : Intern(mapped);
-}
-
-Facts SymbolPool::Map(const Facts& facts, Replacement replace) {
-  return {Map(facts.shape, replace), Map(facts.elements, replace), facts.tensor,
-          Map(facts.handle, replace)};
+  return mapped == handle ? &handle : Intern(mapped);
 }
 
 }  // namespace graft::internal

@@ -25,7 +25,7 @@ enum class SymbolKind : uint8_t {
 
 class SymbolPool {
  public:
-  SymbolPool() = default;
+  SymbolPool();
   SymbolPool(const SymbolPool&) = delete;
   SymbolPool& operator=(const SymbolPool&) = delete;
 
@@ -42,6 +42,7 @@ class SymbolPool {
   Dim Intern(std::span<const Term> terms);
   Shape Intern(std::span<const Dim> dims, bool has_rank);
   Shape Intern(const Dims& dims) { return dims.has_rank() ? Intern(dims.dims(), true) : Shape(); }
+  static Shape Scalar() { return Shape(kEmptyList); }
   const Handle* Intern(const Handle& handle) { return &*handles_.insert(handle).first; }
   const Handle& empty_handle() const { return empty_handle_; }
   const Tensor* Keep(Tensor tensor) { return &tensors_.emplace_back(std::move(tensor)); }
@@ -50,8 +51,13 @@ class SymbolPool {
   Shape NameBlanks(Shape list, SymbolKind kind, Origin origin);
   // The list, handle or facts with `replace` applied to each symbolic Dim.
   using Replacement = absl::FunctionRef<Dim(Dim)>;
-  Shape Map(Shape list, Replacement replace);
-  Facts Map(const Facts& facts, Replacement replace);
+  Shape Map(Shape list, Replacement replace) {
+    return MayHaveSymbols(list) ? MapList(list, replace) : list;
+  }
+  Facts Map(const Facts& facts, Replacement replace) {
+    return {Map(facts.shape, replace), Map(facts.elements, replace), facts.tensor,
+            facts.handle != nullptr ? MapHandle(*facts.handle, replace) : nullptr};
+  }
 
   // Learning. What is learnt is never forgotten, so it must hold wherever the symbols appear.
   // Operands must be resolved. An equation that cannot be solved for its newest atom is dropped.
@@ -63,8 +69,10 @@ class SymbolPool {
 
   // Rewritten with the equalities learnt so far. Results are cached until the next one.
   Dim Resolve(Dim dim) { return dim.is_symbolic() && has_learnt() ? ResolveSymbolic(dim) : dim; }
-  Shape Resolve(Shape list) { return list.is_static() || !has_learnt() ? list : ResolveList(list); }
-  Facts Resolve(const Facts& facts);
+  Shape Resolve(Shape list) {
+    return has_learnt() && MayHaveSymbols(list) ? ResolveList(list) : list;
+  }
+  Facts Resolve(const Facts& facts) { return has_learnt() ? ResolveFacts(facts) : facts; }
 
  private:
   struct PooledList : DimList {
@@ -85,8 +93,13 @@ class SymbolPool {
   template <typename T>
   using InternTable = absl::flat_hash_set<const T*, ByContent, ByContent>;
 
+  static constexpr DimList kEmptyList = {.dims = {}, .has_rank = true, .is_static = true};
+
+  static bool MayHaveSymbols(Shape list) { return !list.is_static() && list != Shape(); }
   Atom& NewAtom(Atom::Kind kind, int weight);
-  const Handle* Map(const Handle* handle, Replacement replace);
+  Shape MapList(Shape list, Replacement replace);
+  const Handle* MapHandle(const Handle& handle, Replacement replace);
+  Facts ResolveFacts(const Facts& facts);
   Dim ResolveSymbolic(Dim dim);
   Shape ResolveList(Shape list);
 
