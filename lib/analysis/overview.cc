@@ -2,10 +2,10 @@
 
 #include <limits>
 
+#include "graft/ir/purity.h"
 #include "graft/ir/saved_state.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
-#include "graft/ir/purity.h"
 
 namespace graft {
 namespace {

@@ -4,27 +4,27 @@
 #include <bit>
 #include <utility>
 
-#include "support/hash.h"
+#include "support/strings.h"
 
 namespace graft {
 namespace {
 
 size_t HashOf(const ShapeSpec& shape) {
   size_t hash = shape.rank();
-  for (const DimSpec& dim : shape.dims()) hash = MixHash(hash, dim.size);
+  for (const DimSpec& dim : shape.dims()) hash = absl::HashOf(hash, dim.size);
   return hash;
 }
 
 size_t HashOf(const Tensor& tensor) {
-  size_t hash = MixHash(static_cast<size_t>(tensor.dtype()), tensor.num_elements());
+  size_t hash = absl::HashOf(static_cast<size_t>(tensor.dtype()), tensor.num_elements());
   // By element rather than by storage, since equal tensors may be stored differently.
   const int64_t sampled = std::min<int64_t>(tensor.num_elements(), 8);
   const DataType dtype = tensor.dtype();
   for (int64_t i = 0; i < sampled; ++i) {
     if (dtype == DataType::kString) {
-      hash = MixHash(hash, TextHash()(tensor.GetString(i).substr(0, 64)));
+      hash = absl::HashOf(hash, TextHash()(tensor.GetString(i).substr(0, 64)));
     } else if (IsInteger(dtype) || IsFloating(dtype)) {
-      hash = MixHash(hash, std::bit_cast<uint64_t>(tensor.GetReal(i)));
+      hash = absl::HashOf(hash, std::bit_cast<uint64_t>(tensor.GetReal(i)));
     }
   }
   return hash;
@@ -157,7 +157,7 @@ bool AttrValue::operator==(const AttrValue& other) const {
 }
 
 size_t AttrValue::Hash() const {
-  size_t hash = MixHash(static_cast<size_t>(kind_), scalar_);
+  size_t hash = absl::HashOf(static_cast<size_t>(kind_), scalar_);
   switch (kind_) {
     case AttrKind::kString:
       return TextHash()(string());
@@ -168,24 +168,24 @@ size_t AttrValue::Hash() const {
     case AttrKind::kTensor:
       return HashOf(tensor());
     case AttrKind::kInts:
-      for (const int64_t value : integers()) hash = MixHash(hash, value);
+      for (const int64_t value : integers()) hash = absl::HashOf(hash, value);
       return hash;
     case AttrKind::kFloats:
-      for (const float value : reals()) hash = MixHash(hash, std::bit_cast<uint32_t>(value));
+      for (const float value : reals()) hash = absl::HashOf(hash, std::bit_cast<uint32_t>(value));
       return hash;
     case AttrKind::kTypes:
-      for (const DataType value : types()) hash = MixHash(hash, static_cast<size_t>(value));
+      for (const DataType value : types()) hash = absl::HashOf(hash, static_cast<size_t>(value));
       return hash;
     case AttrKind::kStrings:
-      for (const std::string& value : strings()) hash = MixHash(hash, TextHash()(value));
+      for (const std::string& value : strings()) hash = absl::HashOf(hash, TextHash()(value));
       return hash;
     case AttrKind::kShapes:
-      for (const ShapeSpec& value : shapes()) hash = MixHash(hash, HashOf(value));
+      for (const ShapeSpec& value : shapes()) hash = absl::HashOf(hash, HashOf(value));
       return hash;
     case AttrKind::kFunction:
     case AttrKind::kFunctions:
       for (const FunctionRef& value : functions()) {
-        hash = MixHash(MixHash(hash, TextHash()(value.name)), value.attrs.Hash());
+        hash = absl::HashOf(absl::HashOf(hash, TextHash()(value.name)), value.attrs.Hash());
       }
       return hash;
     default:
@@ -224,7 +224,7 @@ void AttrList::Erase(std::string_view name) {
 
 size_t AttrList::Hash() const {
   size_t hash = attrs_.size();
-  for (const Attr& attr : attrs_) hash = MixHash(hash + attr.name.size(), attr.value.Hash());
+  for (const Attr& attr : attrs_) hash = absl::HashOf(hash + attr.name.size(), attr.value.Hash());
   return hash;
 }
 

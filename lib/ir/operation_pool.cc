@@ -37,7 +37,7 @@ absl::StatusOr<const Operation*> OperationPool::KeepOrShareDraft() {
   const bool is_shared = !HoldsTensor(draft.attrs_);
   Shared entry{0, &draft};
   if (is_shared) {
-    entry.hash = MixHash(reinterpret_cast<uintptr_t>(draft.signature_), draft.attrs_.Hash());
+    entry.hash = absl::HashOf(draft.signature_, draft.attrs_.Hash());
     const auto [equal, is_new] = shared_.insert(entry);
     if (!is_new) {
       operations_.pop_back();

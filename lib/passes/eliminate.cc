@@ -77,9 +77,7 @@ class OperationHasher {
 };
 
 // A pinned node may be fed, and a ref may change between two reads.
-bool IsMergeable(const Node& node) {
-  return IsPure(node) && !node.is_pinned() && !ReadsRef(node);
-}
+bool IsMergeable(const Node& node) { return IsPure(node) && !node.is_pinned() && !ReadsRef(node); }
 
 }  // namespace
 

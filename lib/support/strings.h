@@ -9,12 +9,15 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
-#include "support/hash.h"
 
 namespace graft {
 
 inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
 inline std::string_view ToStd(absl::string_view text) { return {text.data(), text.size()}; }
+
+struct TextHash {
+  size_t operator()(std::string_view text) const { return absl::HashOf(ToAbsl(text)); }
+};
 
 // Keyed by views: the text must outlive the container.
 template <typename Value>

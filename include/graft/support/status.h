@@ -51,10 +51,10 @@ absl::StatusOr<T> WithContext(absl::StatusOr<T> result, const Parts&... context)
 
 }  // namespace graft
 
-#define GRAFT_RETURN_IF_ERROR(...)                                                \
-  do {                                                                            \
+#define GRAFT_RETURN_IF_ERROR(...)                                                    \
+  do {                                                                                \
     if (::absl::Status graft_status = (__VA_ARGS__); !graft_status.ok()) [[unlikely]] \
-      return graft_status;                                                        \
+      return graft_status;                                                            \
   } while (false)
 
 // GRAFT_ASSIGN_OR_RETURN(Module module, LoadGraphDef(path));

@@ -152,13 +152,12 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
 }
 
 size_t NodeReader::Hash::operator()(const OperationKey& key) const {
-  return MixHash(TextHash()(key.op), TextHash()(key.attr_fields));
+  return absl::HashOf(ToAbsl(key.op), ToAbsl(key.attr_fields));
 }
 
 size_t NodeReader::Hash::operator()(const BoundaryDef& def) const {
-  const size_t kind = MixHash(static_cast<size_t>(def.op), static_cast<size_t>(def.type));
-  const size_t place = MixHash(def.index, def.resource_id.value_or(0));
-  return MixHash(kind ^ TextHash()(def.attr_fields), place ^ TextHash()(def.handle_fields));
+  return absl::HashOf(def.op, def.type, def.index, def.resource_id.value_or(0),
+                      ToAbsl(def.attr_fields), ToAbsl(def.handle_fields));
 }
 
 NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes,

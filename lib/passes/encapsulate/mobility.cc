@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "graft/ir/calls.h"
+#include "graft/ir/purity.h"
 #include "graft/passes/encapsulate.h"
 #include "graft/support/status.h"
-#include "graft/ir/purity.h"
 
 namespace graft::encapsulation {
 namespace {
@@ -32,8 +32,7 @@ bool IsInterface(const Node& node) {
 
 // A function can neither take nor give a ref, and a read of one depends on when it happens.
 bool TouchesRef(const Node& node) {
-  return std::ranges::any_of(node.operation().output_types(), IsRef) ||
-         ReadsRef(node);
+  return std::ranges::any_of(node.operation().output_types(), IsRef) || ReadsRef(node);
 }
 
 // A variable, table or the like, which is known by its node's name or lives as long as its kernel.

@@ -55,8 +55,7 @@ absl::StatusOr<const Node*> AddAssignment(Graph& graph, const Storage& storage) 
 }  // namespace
 
 std::string StorageKey(const Node& node) {
-  return Cat(node.op_name(), '\0', node.attr("container").string(), '\0',
-             StorageName(node));
+  return Cat(node.op_name(), '\0', node.attr("container").string(), '\0', StorageName(node));
 }
 
 absl::StatusOr<std::vector<Tensor>> Storage::Read() const {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "graft/ir/purity.h"
 #include "graft/support/status.h"
 #include "passes/functionalize/forward.h"
-#include "graft/ir/purity.h"
 
 namespace graft::functionalize {
 namespace {

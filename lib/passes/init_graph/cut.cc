@@ -4,10 +4,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "graft/ir/limits.h"
+#include "graft/ir/purity.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "support/strings.h"
-#include "graft/ir/purity.h"
 
 namespace graft {
 namespace {

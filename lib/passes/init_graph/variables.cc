@@ -1,8 +1,8 @@
 #include "passes/init_graph/variables.h"
 
+#include "graft/ir/saved_state.h"
 #include "graft/support/status.h"
 #include "support/strings.h"
-#include "graft/ir/saved_state.h"
 
 namespace graft {
 namespace {
