@@ -37,6 +37,8 @@ get_property(components GLOBAL PROPERTY GRAFT_COMPONENTS)
 list(TRANSFORM components PREPEND graft:: OUTPUT_VARIABLE targets)
 list(REMOVE_ITEM targets graft::proto)
 graft_component(passes/builtin_passes PUBLIC ${targets})
+# Kept as separate objects, so that a program links only the passes that it adds.
+set_target_properties(graft_builtin_passes PROPERTIES UNITY_BUILD OFF)
 set_property(GLOBAL PROPERTY GRAFT_CORE_COMPONENTS ${components} builtin_passes)
 
 # Everything above. What follows is optional, since it needs further libraries.
