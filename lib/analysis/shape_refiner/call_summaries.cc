@@ -89,7 +89,7 @@ bool CallSummaries::MayAdd(const BodyState& body, Detail detail) const {
          body.num_summaries < kMaxSummariesAtEachDetail * (detail == Detail::kAll ? 1 : 2);
 }
 
-Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
+Summary& CallSummaries::Add(Key&& key, std::span<const Dim> values) {
   Summary& summary =
       summaries_.emplace_back(Summary{.body = key.first, .first_symbol = pool_.next_id()});
   // The body learns about its symbols, so it cannot use those that keys share.

@@ -80,7 +80,7 @@ class CallSummaries {
 
   bool MayAdd(const BodyState& body, Detail detail) const;
   Dim Parameter(size_t index, bool is_size);
-  Summary& Add(Key key, std::span<const Dim> values);
+  Summary& Add(Key&& key, std::span<const Dim> values);
   CallOutcome Apply(Summary& summary, std::span<const Dim> values);
 
   SymbolPool& pool_;

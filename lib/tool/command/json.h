@@ -4,8 +4,16 @@
 #include <string_view>
 
 #include "graft/ir/shape_spec.h"
+
+// RapidJSON 1.1 adds an offset to a null pointer to find out that its buffer is not yet allocated.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include "rapidjson/stringbuffer.h"
 #include "rapidjson/writer.h"
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 namespace graft::tool {
 
