@@ -31,97 +31,43 @@ size_t HashOf(const Tensor& tensor) {
 }
 
 auto PlaceOf(std::vector<Attr>& attrs, std::string_view name) {
-  return std::ranges::lower_bound(attrs, name, std::less<>(), &Attr::name);
+  return std::ranges::lower_bound(attrs, name, NamePrecedes, &Attr::name);
 }
 
 }  // namespace
 
 template <typename T>
-void AttrValue::Hold(AttrKind kind, T value) {
-  kind_ = kind;
-  held_ = std::make_shared<const T>(std::move(value));
-}
+AttrValue::AttrValue(AttrKind kind, T& value)
+    : held_(std::make_shared<const T>(std::move(value))), kind_(kind) {}
 
 template <typename T>
-void AttrValue::HoldList(AttrKind kind, std::vector<T> values) {
-  kind_ = AttrKind::kEmptyList;
+void AttrValue::HoldList(AttrKind kind, std::vector<T>& values) {
+  kind_ = values.empty() ? AttrKind::kEmptyList : kind;
   scalar_ = std::ssize(values);
-  if (!values.empty()) Hold(kind, std::move(values));
-}
-
-template <typename T>
-const T& AttrValue::Held(AttrKind kind) const {
-  if (kind_ == kind) return *static_cast<const T*>(held_.get());
-  static const T* const kEmpty = new T();
-  return *kEmpty;
+  if (!values.empty()) held_ = std::make_shared<const std::vector<T>>(std::move(values));
 }
 
 AttrValue::AttrValue(float value)
     : scalar_(std::bit_cast<uint32_t>(value)), kind_(AttrKind::kFloat) {}
-AttrValue::AttrValue(std::string value) { Hold(AttrKind::kString, std::move(value)); }
-AttrValue::AttrValue(ShapeSpec value) { Hold(AttrKind::kShape, std::move(value)); }
-AttrValue::AttrValue(Tensor value) { Hold(AttrKind::kTensor, std::move(value)); }
-AttrValue::AttrValue(FunctionRef value) { Hold(AttrKind::kFunction, std::move(value)); }
-AttrValue::AttrValue(std::vector<int64_t> values) { HoldList(AttrKind::kInts, std::move(values)); }
-AttrValue::AttrValue(std::vector<float> values) { HoldList(AttrKind::kFloats, std::move(values)); }
-AttrValue::AttrValue(std::vector<bool> values) { HoldList(AttrKind::kBools, std::move(values)); }
-AttrValue::AttrValue(std::vector<DataType> values) {
-  HoldList(AttrKind::kTypes, std::move(values));
-}
-AttrValue::AttrValue(std::vector<std::string> values) {
-  HoldList(AttrKind::kStrings, std::move(values));
-}
-AttrValue::AttrValue(std::vector<ShapeSpec> values) {
-  HoldList(AttrKind::kShapes, std::move(values));
-}
-AttrValue::AttrValue(std::vector<Tensor> values) {
-  HoldList(AttrKind::kTensors, std::move(values));
-}
-AttrValue::AttrValue(std::vector<FunctionRef> values) {
-  HoldList(AttrKind::kFunctions, std::move(values));
-}
+AttrValue::AttrValue(std::string value) : AttrValue(AttrKind::kString, value) {}
+AttrValue::AttrValue(ShapeSpec value) : AttrValue(AttrKind::kShape, value) {}
+AttrValue::AttrValue(Tensor value) : AttrValue(AttrKind::kTensor, value) {}
+AttrValue::AttrValue(FunctionRef value) : AttrValue(AttrKind::kFunction, value) {}
+AttrValue::AttrValue(std::vector<int64_t> values) { HoldList(AttrKind::kInts, values); }
+AttrValue::AttrValue(std::vector<float> values) { HoldList(AttrKind::kFloats, values); }
+AttrValue::AttrValue(std::vector<bool> values) { HoldList(AttrKind::kBools, values); }
+AttrValue::AttrValue(std::vector<DataType> values) { HoldList(AttrKind::kTypes, values); }
+AttrValue::AttrValue(std::vector<std::string> values) { HoldList(AttrKind::kStrings, values); }
+AttrValue::AttrValue(std::vector<ShapeSpec> values) { HoldList(AttrKind::kShapes, values); }
+AttrValue::AttrValue(std::vector<Tensor> values) { HoldList(AttrKind::kTensors, values); }
+AttrValue::AttrValue(std::vector<FunctionRef> values) { HoldList(AttrKind::kFunctions, values); }
 
 AttrValue AttrValue::EmptyList() { return std::vector<int64_t>(); }
 
-AttrValue AttrValue::Opaque(std::string encoding) {
-  AttrValue value;
-  value.Hold(AttrKind::kOpaque, std::move(encoding));
-  return value;
-}
+AttrValue AttrValue::Opaque(std::string encoding) { return {AttrKind::kOpaque, encoding}; }
 
 float AttrValue::real() const {
   return kind_ == AttrKind::kFloat ? std::bit_cast<float>(static_cast<uint32_t>(scalar_)) : 0;
-}
-std::string_view AttrValue::string() const { return Held<std::string>(AttrKind::kString); }
-const ShapeSpec& AttrValue::shape() const { return Held<ShapeSpec>(AttrKind::kShape); }
-const Tensor& AttrValue::tensor() const { return Held<Tensor>(AttrKind::kTensor); }
-const FunctionRef& AttrValue::function() const { return Held<FunctionRef>(AttrKind::kFunction); }
-std::string_view AttrValue::encoding() const { return Held<std::string>(AttrKind::kOpaque); }
-
-std::span<const int64_t> AttrValue::integers() const {
-  return Held<std::vector<int64_t>>(AttrKind::kInts);
-}
-std::span<const float> AttrValue::reals() const {
-  return Held<std::vector<float>>(AttrKind::kFloats);
-}
-const std::vector<bool>& AttrValue::booleans() const {
-  return Held<std::vector<bool>>(AttrKind::kBools);
-}
-std::span<const DataType> AttrValue::types() const {
-  return Held<std::vector<DataType>>(AttrKind::kTypes);
-}
-std::span<const std::string> AttrValue::strings() const {
-  return Held<std::vector<std::string>>(AttrKind::kStrings);
-}
-std::span<const ShapeSpec> AttrValue::shapes() const {
-  return Held<std::vector<ShapeSpec>>(AttrKind::kShapes);
-}
-std::span<const Tensor> AttrValue::tensors() const {
-  return Held<std::vector<Tensor>>(AttrKind::kTensors);
-}
-std::span<const FunctionRef> AttrValue::functions() const {
-  if (kind_ == AttrKind::kFunction) return {&function(), 1};
-  return Held<std::vector<FunctionRef>>(AttrKind::kFunctions);
 }
 
 bool AttrValue::operator==(const AttrValue& other) const {
@@ -194,7 +140,9 @@ size_t AttrValue::Hash() const {
 }
 
 AttrList::AttrList(std::vector<Attr> attrs) : attrs_(std::move(attrs)) {
-  const auto out_of_order = [](const Attr& a, const Attr& b) { return a.name >= b.name; };
+  const auto out_of_order = [](const Attr& a, const Attr& b) {
+    return !NamePrecedes(a.name, b.name);
+  };
   if (std::ranges::adjacent_find(attrs_, out_of_order) == attrs_.end()) return;
   // Reversed, so that the stable sort puts the last of a name first, where unique() keeps it.
   std::ranges::reverse(attrs_);

@@ -98,11 +98,4 @@ absl::StatusOr<std::vector<const Graph*>> CalledBodies(const Node& node) {
   return bodies;
 }
 
-bool HasState(const Node& node) {
-  // These write into their operand, though their signatures do not say so.
-  const Op op = node.op();
-  if (op == Op::kInplaceAdd || op == Op::kInplaceSub || op == Op::kInplaceUpdate) return true;
-  return node.signature().is_stateful || std::ranges::any_of(node.operation().input_types(), IsRef);
-}
-
 }  // namespace graft

@@ -11,20 +11,14 @@
 namespace graft {
 namespace {
 
-absl::Status SortByIndex(std::vector<const Node*>& nodes) {
-  std::vector<const Node*> sorted(nodes.size());
-  for (const Node* node : nodes) {
-    const int64_t index = node->attr("index").integer();
-    if (index >= std::ssize(nodes)) {
-      return InvalidArgument(*node, ": its index is ", index, ", but there are only ",
-                             nodes.size());
-    }
-    if (const Node* rival = std::exchange(sorted[index], node)) {
-      return InvalidArgument(*node, ": its index, ", index, ", is also that of '", rival->name(),
-                             "'");
-    }
+absl::Status PlaceByIndex(const Node& node, std::vector<const Node*>& places) {
+  const int64_t index = node.attr("index").integer();
+  if (index >= std::ssize(places)) {
+    return InvalidArgument(node, ": its index is ", index, ", but there are only ", places.size());
   }
-  nodes = std::move(sorted);
+  if (const Node* rival = std::exchange(places[index], &node)) {
+    return InvalidArgument(node, ": its index, ", index, ", is also that of '", rival->name(), "'");
+  }
   return absl::OkStatus();
 }
 
@@ -100,12 +94,13 @@ bool Function::is_as_loaded() const {
 }
 
 absl::StatusOr<Boundary> FindBoundary(const Graph& graph) {
-  Boundary boundary;
-  for (const Node* node : graph.BoundaryNodes()) {
-    (node->op() == Op::kArg ? boundary.arguments : boundary.results).push_back(node);
+  Boundary boundary{std::vector<const Node*>(graph.counts_.arguments),
+                    std::vector<const Node*>(graph.counts_.results)};
+  for (const Node* node : graph.boundary_) {
+    if (node->is_erased()) continue;
+    GRAFT_RETURN_IF_ERROR(
+        PlaceByIndex(*node, node->op() == Op::kArg ? boundary.arguments : boundary.results));
   }
-  GRAFT_RETURN_IF_ERROR(SortByIndex(boundary.arguments));
-  GRAFT_RETURN_IF_ERROR(SortByIndex(boundary.results));
   return boundary;
 }
 

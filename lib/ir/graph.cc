@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "graft/ir/limits.h"
+#include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "ir/module_state.h"
+#include "ir/name_index.h"
 
 namespace graft {
 namespace {
@@ -27,46 +29,13 @@ bool HasControlEdge(const Node& producer, const Node& consumer) {
 
 }  // namespace
 
-class Graph::NameIndex {
- public:
-  const Node* Find(std::string_view name) const {
-    const auto found = nodes_.find(name);
-    return found != nodes_.end() ? *found : nullptr;
-  }
-  // False if the node's name is taken.
-  bool Insert(const Node& node) { return nodes_.insert(&node).second; }
-  void Erase(const Node& node) { nodes_.erase(&node); }
-  void Reserve(size_t count) { nodes_.reserve(count); }
-  int64_t NextSuffix() { return ++last_suffix_; }
-
- private:
-  // Lets a set of nodes be searched by name.
-  struct ByName {
-    using is_transparent = void;
-    static std::string_view Key(std::string_view name) { return name; }
-    static std::string_view Key(const Node* node) { return node->name(); }
-
-    template <typename T>
-    size_t operator()(const T& value) const {
-      return TextHash()(Key(value));
-    }
-    template <typename A, typename B>
-    bool operator()(const A& a, const B& b) const {
-      return Key(a) == Key(b);
-    }
-  };
-
-  absl::flat_hash_set<const Node*, ByName, ByName> nodes_;
-  int64_t last_suffix_ = 0;
-};
-
 Graph::Graph(ModuleState& state) : state_(&state), names_(std::make_unique<NameIndex>()) {}
 Graph::~Graph() = default;
 
 Module& Graph::module() { return *state_->owner; }
 const Module& Graph::module() const { return *state_->owner; }
 
-const Node* Graph::Find(std::string_view name) const { return names_->Find(name); }
+const Node* Graph::Find(std::string_view name) const { return names_->Find(Name(name)); }
 
 absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {
   if (const Node* found = Find(name)) return found;
@@ -91,6 +60,15 @@ std::vector<const Node*> Graph::BoundaryNodes() const {
   return live;
 }
 
+std::vector<const Node*> Graph::NodesWithFunctions() const {
+  std::vector<const Node*> live = with_functions_;
+  std::erase_if(live, [](const Node* node) {
+    return node->is_erased() || !node->operation().refers_to_functions();
+  });
+  if (!std::ranges::is_sorted(live, {}, &Node::id)) std::ranges::sort(live, {}, &Node::id);
+  return live;
+}
+
 void Graph::CountEdit() {
   ++edit_count_;
   if (is_in_module_) ++state_->edit_count;
@@ -105,14 +83,48 @@ Node& Graph::Edit(const Node& node) {
 void Graph::Reserve(size_t more_nodes) {
   const size_t wanted = slots_.size() + more_nodes;
   if (wanted > slots_.capacity()) slots_.reserve(std::max(wanted, 2 * slots_.capacity()));
-  names_->Reserve(num_nodes_ + more_nodes);
+  names_->Reserve(more_nodes);
 }
 
-void Graph::SetName(Node& node, std::string_view name) {
-  node.name_ = state_->arena.Copy(name);
-  while (!names_->Insert(node)) {
-    node.name_ = state_->arena.Copy(Cat(name, '_', names_->NextSuffix()));
+// The text of `name` is in the module's arena.
+void Graph::SetName(Node& node, Name name) {
+  const std::string_view stem = name.text;
+  while (!names_->Insert(name, node)) [[unlikely]] {
+    name = Name(state_->text.Copy(Cat(stem, '_', names_->NextSuffix())));
   }
+}
+
+void Graph::Count(Op op, int change) {
+  counts_.arguments += op == Op::kArg ? change : 0;
+  counts_.results += op == Op::kRetval ? change : 0;
+  counts_.v1_control_flow += IsV1ControlFlow(op) ? change : 0;
+}
+
+void Graph::Adopt(Node& node, const Operation& operation) {
+  if (IsBoundary(operation.op()) && !IsBoundary(node.op_)) boundary_.push_back(&node);
+  if (!IsBoundary(operation.op()) && IsBoundary(node.op_)) std::erase(boundary_, &node);
+  if (operation.refers_to_functions() && !node.has_referred_to_functions_) {
+    node.has_referred_to_functions_ = true;
+    with_functions_.push_back(&node);
+  }
+  node.operation_ = &operation;
+  node.op_ = operation.op();
+  Count(node.op_, 1);
+}
+
+void Graph::NoteOrder(const Node& producer, const Node& consumer) {
+  if (producer.id_ >= consumer.id_ && !IsBackEdge(producer, consumer)) ids_are_in_order_ = false;
+}
+
+// `edge` is in no use-list.
+void Graph::Link(Edge& edge, Output source) {
+  edge.producer_ = const_cast<Node*>(source.node);  // This graph owns it.
+  edge.port_ = source.port;
+  if (!source) return;
+  assert(source.node->graph_ == this && !source.node->is_erased_);
+  assert(source.port >= 0 && source.port < source.node->num_outputs_);
+  source.node->uses_[source.port].PushBack(edge);
+  NoteOrder(*source.node, *edge.consumer_);
 }
 
 void Graph::ResizeInputs(Node& node, int count) {
@@ -141,42 +153,52 @@ void Graph::ResizeOutputs(Node& node, int count) {
   node.num_outputs_ = count;
 }
 
-const Node& Graph::AddNode(std::string_view name, const Operation& operation,
-                           std::span<const Output> inputs) {
+[[gnu::flatten]] Node& Graph::Add(Name name, const Operation& operation,
+                                  std::span<const Output> inputs) {
   assert(inputs.empty() || inputs.size() == operation.input_types().size());
-  Node& node = *new (state_->arena.Allocate<Node>()) Node();
+  Arena& arena = state_->arena;
+  Node& node = *new (arena.Allocate<Node>()) Node();
   node.graph_ = this;
   node.id_ = id_limit();
   slots_.push_back(&node);
   ++num_nodes_;
   CountEdit();
-  node.operation_ = &operation;
-  node.op_ = operation.op();
+  Adopt(node, operation);
+  node.num_outputs_ = static_cast<int>(operation.output_types().size());
+  node.uses_ = arena.NewArray<UseList>(node.num_outputs_).data();
   node.num_inputs_ = static_cast<int>(operation.input_types().size());
-  node.inputs_ = state_->arena.Allocate<Edge>(node.num_inputs_);
+  node.inputs_ = arena.Allocate<Edge>(node.num_inputs_);
   for (int i = 0; i < node.num_inputs_; ++i) {
     Edge& edge = *new (&node.inputs_[i]) Edge();
     edge.consumer_ = &node;
     edge.index_ = i;
+    if (!inputs.empty()) Link(edge, inputs[i]);
   }
-  node.num_outputs_ = static_cast<int>(operation.output_types().size());
-  node.uses_ = state_->arena.NewArray<UseList>(node.num_outputs_).data();
-  if (IsBoundary(node.op_)) boundary_.push_back(&node);
   SetName(node, name);
-  for (int i = 0; i < std::ssize(inputs); ++i) SetInput(node, i, inputs[i]);
   return node;
+}
+
+const Node& Graph::AddNode(std::string_view name, const Operation& operation,
+                           std::span<const Output> inputs) {
+  return Add(Name(state_->text.Copy(name)), operation, inputs);
 }
 
 const Node& Graph::AddCopy(std::string_view name, const Node& original,
                            std::span<const Output> inputs) {
   assert(original.graph_->state_ == state_);
-  Node& copy = Edit(AddNode(name, original.operation(), inputs));
+  const bool keeps_name =
+      name.data() == original.name_.data() && name.size() == original.name_.size();
+  Node& copy = Add(keeps_name ? Name(original) : Name(state_->text.Copy(name)),
+                   original.operation(), inputs);
   copy.device_ = original.device_;
   return copy;
 }
 
 void Graph::Disconnect(Node& node) {
-  for (int i = 0; i < node.num_inputs_; ++i) SetInput(node, i, {});
+  for (Edge& edge : std::span(node.inputs_, node.num_inputs_)) {
+    if (edge.producer_ != nullptr) edge.producer_->uses_[edge.port_].Remove(edge);
+    Link(edge, {});
+  }
   for (const ControlEdge& edge : node.control_inputs_) RemoveControlEdge(edge);
   for (const ControlEdge& edge : node.control_outputs_) RemoveControlEdge(edge);
 }
@@ -186,7 +208,7 @@ void Graph::Erase(const Node& node) {
   Disconnect(doomed);
   assert(!doomed.has_data_uses());
   RemoveControlResult(doomed);
-  names_->Erase(doomed);
+  Count(doomed.op_, -1);
   slots_[doomed.id_] = nullptr;
   doomed.is_erased_ = true;
   --num_nodes_;
@@ -201,11 +223,7 @@ void Graph::SetInput(const Node& consumer, int index, Output source) {
   assert(index >= 0 && index < consumer.num_inputs_);
   Edge& edge = Edit(consumer).inputs_[index];
   if (edge.producer_ != nullptr) edge.producer_->uses_[edge.port_].Remove(edge);
-  edge.producer_ = source ? &Edit(*source.node) : nullptr;
-  edge.port_ = source.port;
-  if (!source) return;
-  assert(source.port >= 0 && source.port < source.node->num_outputs_);
-  edge.producer_->uses_[edge.port_].PushBack(edge);
+  Link(edge, source);
 }
 
 void Graph::ReplaceAllUses(Output from, Output to) {
@@ -222,6 +240,7 @@ void Graph::AddControlEdge(const Node& producer, const Node& consumer) {
   edge.consumer_ = &Edit(consumer);
   edge.producer_->control_outputs_.PushBack(edge);
   edge.consumer_->control_inputs_.PushBack(edge);
+  NoteOrder(producer, consumer);
 }
 
 void Graph::RemoveControlEdge(const ControlEdge& edge) {
@@ -259,15 +278,16 @@ void Graph::Replace(const Node& node, const Node& replacement) {
 
 void Graph::SetOperation(const Node& node, const Operation& operation) {
   Node& changed = Edit(node);
-  if (IsBoundary(operation.op()) && !IsBoundary(node.op_)) boundary_.push_back(&node);
-  if (!IsBoundary(operation.op()) && IsBoundary(node.op_)) std::erase(boundary_, &node);
   // Among the extra fields are the full types of the outputs.
-  if (!node.extra_fields_.empty() &&
+  if (node.extra_fields_ != nullptr &&
       !std::ranges::equal(operation.output_types(), node.operation_->output_types())) {
-    changed.extra_fields_ = {};
+    changed.extra_fields_ = nullptr;
   }
-  changed.operation_ = &operation;
-  changed.op_ = operation.op();
+  // What was a back edge may be one no longer.
+  if ((IsMerge(node.op_) || IsNextIteration(node.op_)) && operation.op() != node.op_)
+    ids_are_in_order_ = false;
+  Count(node.op_, -1);
+  Adopt(changed, operation);
   ResizeInputs(changed, std::ssize(operation.input_types()));
   ResizeOutputs(changed, std::ssize(operation.output_types()));
 }
@@ -302,7 +322,7 @@ void Graph::WidenUnknownOp(const Node& node, int count) {
 void Graph::Rename(const Node& node, std::string_view name) {
   if (name == node.name()) return;
   names_->Erase(node);
-  SetName(Edit(node), name);
+  SetName(Edit(node), Name(state_->text.Copy(name)));
 }
 
 void Graph::SetDevice(const Node& node, std::string_view device) {
@@ -314,7 +334,7 @@ void Graph::SetPinned(const Node& node, bool pinned) {
 }
 
 void Graph::SetExtraFields(const Node& node, std::string_view bytes) {
-  Edit(node).extra_fields_ = bytes;
+  Edit(node).extra_fields_ = bytes.empty() ? nullptr : state_->arena.New(bytes);
 }
 
 std::vector<ControlResult> Graph::control_results() const {
@@ -326,7 +346,7 @@ std::vector<ControlResult> Graph::control_results() const {
 void Graph::AddControlResult(const Node& node, std::string_view name) {
   if (name.empty() && node.is_control_result_) return;
   control_result_indices_.emplace(node.id(), control_results_.size());
-  control_results_.push_back({name.empty() ? node.name() : state_->arena.Copy(name), &node});
+  control_results_.push_back({name.empty() ? node.name() : state_->text.Copy(name), &node});
   Edit(node).is_control_result_ = true;
 }
 

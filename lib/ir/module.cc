@@ -13,30 +13,31 @@ namespace graft {
 namespace {
 
 // Names the arguments and results of a signature after their nodes, in the characters that
-// TensorFlow allows there.
-class ArgumentNamer {
- public:
-  ArgSignature For(const Node& node) {
-    std::string name = absl::AsciiStrToLower(ToAbsl(node.name()));
-    std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+// TensorFlow allows there. `taken` refers into `arguments`.
+void DeclareArguments(std::span<const Node* const> nodes, TextSet& taken,
+                      std::vector<ArgSignature>& arguments) {
+  arguments.reserve(nodes.size());
+  for (const Node* node : nodes) {
+    ArgSignature& argument = arguments.emplace_back();
+    argument.type = node->attr("T").type();
+    std::string& name = argument.name;
+    name = node->name();
+    for (char& c : name) c = absl::ascii_isalnum(c) ? absl::ascii_tolower(c) : '_';
     if (name.empty() || !absl::ascii_isalpha(name[0])) name.insert(0, "v");
-    while (!taken_.insert(name).second) Append(name, '_', taken_.size());
-    return {.name = std::move(name), .type = node.attr("T").type()};
+    while (!taken.insert(name).second) Append(name, '_', taken.size());
   }
-
- private:
-  absl::flat_hash_set<std::string> taken_;
-};
+}
 
 absl::StatusOr<OpSignature> SignatureOf(const Graph& body) {
   GRAFT_ASSIGN_OR_RETURN(const Boundary boundary, FindBoundary(body));
   OpSignature signature;
-  ArgumentNamer namer;
-  for (const Node* argument : boundary.arguments) signature.inputs.push_back(namer.For(*argument));
-  for (const Node* result : boundary.results) signature.outputs.push_back(namer.For(*result));
-  for (const Node& node : body.nodes()) {
-    signature.is_stateful |= node.op() != Op::kArg && node.op() != Op::kRetval && HasState(node);
-  }
+  TextSet taken;
+  taken.reserve(boundary.arguments.size() + boundary.results.size());
+  DeclareArguments(boundary.arguments, taken, signature.inputs);
+  DeclareArguments(boundary.results, taken, signature.outputs);
+  signature.is_stateful = std::ranges::any_of(body.nodes(), [](const Node& node) {
+    return node.op() != Op::kArg && node.op() != Op::kRetval && HasState(node);
+  });
   return signature;
 }
 
@@ -45,7 +46,7 @@ absl::StatusOr<OpSignature> SignatureOf(const Graph& body) {
 const std::string_view* ModuleState::InternDevice(std::string_view device) {
   if (device.empty()) return nullptr;
   if (const auto known = devices.find(device); known != devices.end()) return known->second;
-  const auto* copy = std::construct_at(arena.Allocate<std::string_view>(), arena.Copy(device));
+  const auto* copy = arena.New(text.Copy(device));
   devices.emplace(*copy, copy);
   return copy;
 }
@@ -103,6 +104,11 @@ const Operation& Module::MakeUnknownOperation(std::string_view op_name, AttrList
   return state_->operations.MakeUnknown(op_name, std::move(attrs), num_inputs, num_outputs);
 }
 
+const Operation& Module::MakeBoundaryOperation(Op op, DataType type, int index) {
+  assert(op == Op::kArg || op == Op::kRetval);
+  return state_->operations.MakeBoundary(op, type, index);
+}
+
 const OpSignature* Module::FindSignature(std::string_view op_name) const {
   if (const Function* function = FindFunction(op_name)) return &function->signature();
   if (const OpSignature* custom = state_->custom_ops.Find(op_name)) return custom;
@@ -113,6 +119,7 @@ const OpSignature* Module::FindSignature(std::string_view op_name) const {
 std::span<const Function* const> Module::functions() const { return state_->functions; }
 
 const Function* Module::FindFunction(std::string_view name) const {
+  if (state_->functions.empty()) return nullptr;
   const auto found = state_->functions_by_name.find(name);
   return found != state_->functions_by_name.end() ? found->second : nullptr;
 }

@@ -21,7 +21,8 @@ struct ModuleState {
   OpRegistry custom_ops;
   ModuleInfo info;
   Arena arena;
-  OperationPool operations;
+  Arena text;  // Names lie apart, since most walks over a graph read none.
+  OperationPool operations{arena};
   TextMap<const std::string_view*> devices;
 
   std::unique_ptr<Graph> main;

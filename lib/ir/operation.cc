@@ -11,17 +11,18 @@ namespace {
 // Allowed types are left to Builder: they widen from release to release, so a model from a newer
 // TensorFlow must not be refused for them.
 absl::Status CheckAttr(const AttrSignature& declared, const AttrValue& value) {
-  if (!value.has_value()) return InvalidArgument("the attribute '", declared.name, "' is missing");
   const bool is_empty_list = value.kind() == AttrKind::kEmptyList;
   if (is_empty_list ? declared.kind < AttrKind::kInts : value.kind() != declared.kind) {
     return InvalidArgument("the attribute '", declared.name, "' must be ", declared.kind, ", not ",
                            value.kind());
   }
-  const int64_t measure = value.is_list() ? value.list_size() : value.integer();
-  if (declared.minimum && measure < *declared.minimum) {
-    return InvalidArgument(value.is_list() ? "the length of " : "", "the attribute '",
-                           declared.name, "' is ", measure, ", but must be at least ",
-                           *declared.minimum);
+  if (declared.minimum) {
+    const int64_t measure = value.is_list() ? value.list_size() : value.integer();
+    if (measure < *declared.minimum) {
+      return InvalidArgument(value.is_list() ? "the length of " : "", "the attribute '",
+                             declared.name, "' is ", measure, ", but must be at least ",
+                             *declared.minimum);
+    }
   }
   if (value.kind() == AttrKind::kString && declared.allowed.has_value() &&
       std::ranges::count(declared.allowed.strings(), value.string()) == 0) {
@@ -29,6 +30,11 @@ absl::Status CheckAttr(const AttrSignature& declared, const AttrValue& value) {
                            ", but must be one of ", declared.allowed);
   }
   return absl::OkStatus();
+}
+
+// These write into their operand, though their signatures do not say so.
+bool WritesInPlace(Op op) {
+  return op == Op::kInplaceAdd || op == Op::kInplaceSub || op == Op::kInplaceUpdate;
 }
 
 PortRange RangeOf(const Operation& operation, std::span<const ArgSignature> arguments, int index) {
@@ -41,10 +47,10 @@ PortRange RangeOf(const Operation& operation, std::span<const ArgSignature> argu
 
 const AttrValue& Operation::DefaultOf(std::string_view name) const {
   const AttrSignature* declared = signature_->FindAttr(name);
-  return declared != nullptr ? declared->default_value : attrs_.Get(name);
+  return declared != nullptr ? declared->default_value : AttrList().Get(name);
 }
 
-int Operation::Length(const ArgSignature& argument) const {
+int Operation::ListLength(const ArgSignature& argument) const {
   if (!argument.length_attr.empty()) return static_cast<int>(attr(argument.length_attr).integer());
   if (argument.type_attr.empty()) return 1;
   const AttrValue& types = attr(argument.type_attr);
@@ -62,8 +68,11 @@ PortRange Operation::OutputRange(int argument) const {
 absl::Status Operation::CheckAttrs() const {
   for (const AttrSignature& declared : signature_->attrs) {
     const AttrValue* value = attrs_.Find(declared.name);
-    if (value == nullptr && declared.default_value.has_value()) continue;
-    GRAFT_RETURN_IF_ERROR(CheckAttr(declared, value != nullptr ? *value : declared.default_value));
+    if (value != nullptr && value->has_value()) {
+      GRAFT_RETURN_IF_ERROR(CheckAttr(declared, *value));
+    } else if (value != nullptr || !declared.default_value.has_value()) {
+      return InvalidArgument("the attribute '", declared.name, "' is missing");
+    }
   }
   if (op_ == Op::kConst && attr("value").tensor().dtype() != attr("dtype").type()) {
     return InvalidArgument("its dtype is ", attr("dtype"), ", but its value is of type ",
@@ -72,42 +81,61 @@ absl::Status Operation::CheckAttrs() const {
   return absl::OkStatus();
 }
 
-absl::Status Operation::AppendTypes(std::span<const ArgSignature> arguments, size_t limit) {
-  const size_t start = types_.size();
+absl::Status Operation::AppendTypes(std::span<const ArgSignature> arguments, size_t limit,
+                                    std::vector<DataType>& types) {
+  const size_t end = types.size() + limit;
   for (const ArgSignature& argument : arguments) {
-    const AttrValue fixed(argument.type);
-    const AttrValue& type = argument.type_attr.empty() ? fixed : attr(argument.type_attr);
-    if (type.kind() != AttrKind::kType && type.list_size() != std::ssize(type.types())) {
-      return InvalidArgument("the attribute '", argument.type_attr, "' must hold types");
+    DataType type = argument.type;
+    const AttrValue* list = nullptr;
+    int64_t count = 1;
+    if (!argument.type_attr.empty()) {
+      const AttrValue& value = attr(argument.type_attr);
+      type = value.type();
+      if (value.kind() != AttrKind::kType) {
+        list = &value;
+        count = value.list_size();
+        if (count != std::ssize(value.types())) {
+          return InvalidArgument("the attribute '", argument.type_attr, "' must hold types");
+        }
+        if (!value.is_list() || !argument.length_attr.empty()) {
+          return InvalidArgument("the attribute '", argument.type_attr, "' must hold a type");
+        }
+      }
     }
-    if (type.kind() != AttrKind::kType && (!type.is_list() || !argument.length_attr.empty())) {
-      return InvalidArgument("the attribute '", argument.type_attr, "' must hold a type");
-    }
-    int64_t count = type.is_list() ? type.list_size() : 1;
     if (!argument.length_attr.empty()) count = attr(argument.length_attr).integer();
     if (count < 0) return InvalidArgument("the attribute '", argument.length_attr, "' is negative");
-    if (static_cast<size_t>(count) > limit - (types_.size() - start)) {
+    if (static_cast<size_t>(count) > end - types.size()) {
       return LimitExceeded("'", argument.name, "' has ", count, " tensors, past the limit of ",
                            limit);
     }
+    has_lists_ |= count != 1;
+    has_const_inputs_ |= argument.must_be_constant;
     for (int64_t i = 0; i < count; ++i) {
-      const DataType element = type.is_list() ? type.types()[i] : type.type();
-      types_.push_back(argument.is_ref ? WithRef(element) : element);
+      if (list != nullptr) type = list->types()[i];
+      types.push_back(argument.is_ref ? WithRef(type) : type);
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status Operation::Resolve() {
-  refers_to_functions_ =
-      op_ == Op::kFunction || std::ranges::any_of(attrs_, [](const Attr& set) {
-        return set.value.kind() == AttrKind::kFunction || set.value.kind() == AttrKind::kFunctions;
-      });
-  if (op_ == Op::kUnknown) return absl::OkStatus();
+absl::Status Operation::Resolve(std::vector<DataType>& types) {
+  refers_to_functions_ = op_ == Op::kFunction;
+  has_state_ = signature_->is_stateful || WritesInPlace(op_);
+  for (const Attr& set : attrs_) {
+    refers_to_functions_ |= !set.value.functions().empty();
+    has_const_inputs_ |= set.name == kConstInputsAttr;
+  }
+  if (op_ == Op::kUnknown) {
+    types.resize(num_inputs_ + num_outputs_, DataType::kUnknown);
+    return absl::OkStatus();
+  }
   GRAFT_RETURN_IF_ERROR(CheckAttrs());
-  GRAFT_RETURN_IF_ERROR(AppendTypes(signature_->inputs, kMaxInputs));
-  num_inputs_ = types_.size();
-  return AppendTypes(signature_->outputs, kMaxOutputs);
+  GRAFT_RETURN_IF_ERROR(AppendTypes(signature_->inputs, kMaxInputs, types));
+  num_inputs_ = types.size();
+  for (const DataType type : types) has_state_ |= IsRef(type);
+  GRAFT_RETURN_IF_ERROR(AppendTypes(signature_->outputs, kMaxOutputs, types));
+  num_outputs_ = types.size() - num_inputs_;
+  return absl::OkStatus();
 }
 
 }  // namespace graft

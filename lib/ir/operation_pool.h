@@ -2,21 +2,27 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "graft/ir/operation.h"
+#include "support/arena.h"
 #include "support/strings.h"
 
 namespace graft {
 
 class OperationPool {
  public:
+  explicit OperationPool(Arena& arena) : arena_(arena) {}
+
   // `signature` must outlive the pool.
-  absl::StatusOr<const Operation*> Make(Op op, const OpSignature& signature, AttrList attrs);
-  const Operation& MakeUnknown(std::string_view op_name, AttrList attrs, int num_inputs,
+  absl::StatusOr<const Operation*> Make(Op op, const OpSignature& signature, AttrList&& attrs);
+  const Operation& MakeUnknown(std::string_view op_name, AttrList&& attrs, int num_inputs,
                                int num_outputs);
+  const Operation& MakeBoundary(Op op, DataType type, int index);
 
  private:
   // Keeps its hash, so that growing the set reads no attributes.
@@ -30,13 +36,15 @@ class OperationPool {
     size_t operator()(const Shared& shared) const { return shared.hash; }
   };
 
-  Operation& Draft(Op op, const OpSignature& signature, AttrList attrs);
+  Operation& Draft(Op op, const OpSignature& signature, AttrList&& attrs);
   absl::StatusOr<const Operation*> KeepOrShareDraft();
 
+  Arena& arena_;
+  std::vector<DataType> draft_types_;
   std::deque<Operation> operations_;
   absl::flat_hash_set<Shared, Hash> shared_;
-  std::deque<OpSignature> unknown_signatures_;
-  TextMap<const OpSignature*> unknown_by_name_;
+  absl::flat_hash_map<uint64_t, const Operation*> boundaries_;
+  TextMap<std::unique_ptr<const OpSignature>> unknown_signatures_;
 };
 
 }  // namespace graft

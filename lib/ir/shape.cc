@@ -13,15 +13,6 @@ std::optional<Sizes> Shape::sizes() const {
   return sizes;
 }
 
-std::optional<int64_t> Shape::num_elements() const {
-  if (!is_static()) return std::nullopt;
-  int64_t count = 1;
-  for (const Dim dim : dims()) {
-    if (__builtin_mul_overflow(count, dim.value(), &count)) return std::nullopt;
-  }
-  return count;
-}
-
 std::string ToString(Shape shape) {
   return shape.has_rank() ? Cat('[', Join(shape.dims()), ']') : "[*]";
 }

@@ -13,15 +13,6 @@ namespace {
 
 bool IsOpaque(DataType dtype) { return dtype != DataType::kString && ElementSize(dtype) == 0; }
 
-// The bytes of one element, of a string or fixed-size tensor.
-std::string_view ElementBytes(const Tensor& tensor, int64_t index) {
-  if (tensor.dtype() == DataType::kString) return tensor.GetString(index);
-  static constexpr char kZero[16] = {};
-  const size_t size = ElementSize(tensor.dtype());
-  if (tensor.num_stored() == 0) return {kZero, size};
-  return tensor.bytes().substr(std::min(index, tensor.num_stored() - 1) * size, size);
-}
-
 }  // namespace
 
 absl::StatusOr<int64_t> CountElements(std::span<const int64_t> sizes) {
@@ -41,26 +32,25 @@ absl::StatusOr<int64_t> CountElements(std::span<const int64_t> sizes) {
   return is_empty ? 0 : count;
 }
 
-absl::StatusOr<Tensor> Tensor::Empty(DataType dtype, std::span<const int64_t> sizes) {
-  Tensor tensor;
-  GRAFT_ASSIGN_OR_RETURN(tensor.num_elements_, CountElements(sizes));
-  for (const int64_t size : sizes) tensor.sizes_.push_back(size);
-  tensor.dtype_ = dtype;
-  return tensor;
+absl::Status Tensor::SetShape(DataType dtype, std::span<const int64_t> sizes) {
+  GRAFT_ASSIGN_OR_RETURN(num_elements_, CountElements(sizes));
+  for (const int64_t size : sizes) sizes_.push_back(size);
+  dtype_ = dtype;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Tensor> Tensor::View(DataType dtype, std::span<const int64_t> sizes,
                                     std::string_view bytes, std::shared_ptr<const void> owner) {
   const int element_size = ElementSize(dtype);
   if (element_size == 0) return InvalidArgument("elements of type ", dtype, " are not plain bytes");
-  absl::StatusOr<Tensor> tensor = Empty(dtype, sizes);
-  if (!tensor.ok()) return tensor;
-  tensor->num_stored_ = std::ssize(bytes) / element_size;
-  if (bytes.size() % element_size != 0 || tensor->num_stored_ > tensor->num_elements_) {
+  Tensor tensor;
+  GRAFT_RETURN_IF_ERROR(tensor.SetShape(dtype, sizes));
+  tensor.num_stored_ = std::ssize(bytes) / element_size;
+  if (std::ssize(bytes) % element_size != 0 || tensor.num_stored_ > tensor.num_elements_) {
     return InvalidArgument(bytes.size(), " bytes do not fit ", dtype, "[", Join(sizes), "]");
   }
-  tensor->data_ = bytes.data();
-  tensor->owner_ = std::move(owner);
+  tensor.data_ = bytes.data();
+  tensor.owner_ = std::move(owner);
   return tensor;
 }
 
@@ -73,7 +63,8 @@ absl::StatusOr<Tensor> Tensor::FromBytes(DataType dtype, std::span<const int64_t
 
 absl::StatusOr<Tensor> Tensor::FromStrings(std::span<const int64_t> sizes,
                                            std::vector<std::string> values) {
-  GRAFT_ASSIGN_OR_RETURN(Tensor tensor, Empty(DataType::kString, sizes));
+  Tensor tensor;
+  GRAFT_RETURN_IF_ERROR(tensor.SetShape(DataType::kString, sizes));
   tensor.num_stored_ = std::ssize(values);
   if (tensor.num_stored_ > tensor.num_elements_) {
     return InvalidArgument(values.size(), " strings do not fit [", Join(sizes), "]");
@@ -87,7 +78,8 @@ absl::StatusOr<Tensor> Tensor::FromStrings(std::span<const int64_t> sizes,
 absl::StatusOr<Tensor> Tensor::Opaque(DataType dtype, std::span<const int64_t> sizes,
                                       std::string encoding) {
   if (!IsOpaque(dtype)) return InvalidArgument("elements of type ", dtype, " are not opaque");
-  GRAFT_ASSIGN_OR_RETURN(Tensor tensor, Empty(dtype, sizes));
+  Tensor tensor;
+  GRAFT_RETURN_IF_ERROR(tensor.SetShape(dtype, sizes));
   tensor.owner_ = std::make_shared<const std::string>(std::move(encoding));
   tensor.data_ = tensor.owner_.get();
   return tensor;
@@ -171,6 +163,14 @@ std::string_view Tensor::GetString(int64_t index) const {
   return stored[std::min(index, num_stored_ - 1)];
 }
 
+std::string_view Tensor::GetBytes(int64_t index) const {
+  if (dtype_ == DataType::kString) return GetString(index);
+  static constexpr char kZero[16] = {};
+  const size_t size = ElementSize(dtype_);
+  if (num_stored_ == 0) return {kZero, size};
+  return bytes().substr(std::min(index, num_stored_ - 1) * size, size);
+}
+
 std::vector<int64_t> Tensor::ToIntegers() const {
   std::vector<int64_t> values(num_elements_);
   for (int64_t i = 0; i < num_elements_; ++i) values[i] = GetInteger(i);
@@ -181,7 +181,7 @@ void Tensor::ExpandInto(std::span<std::byte> out) const {
   if (out.empty()) return;
   const std::string_view stored = bytes();
   std::ranges::copy(std::as_bytes(std::span(stored)), out.begin());
-  const std::string_view last = ElementBytes(*this, num_elements_ - 1);
+  const std::string_view last = GetBytes(num_elements_ - 1);
   for (size_t at = stored.size(); at < out.size(); at += last.size()) {
     std::memcpy(&out[at], last.data(), last.size());
   }
@@ -213,13 +213,13 @@ bool Tensor::operator==(const Tensor& other) const {
   // Past what either stores, both repeat an element that has been compared.
   const int64_t compared = std::max(num_stored_, other.num_stored_);
   for (int64_t i = 0; i < compared; ++i) {
-    if (ElementBytes(*this, i) != ElementBytes(other, i)) return false;
+    if (GetBytes(i) != other.GetBytes(i)) return false;
   }
   return true;
 }
 
 TensorBuffer::TensorBuffer(DataType dtype, std::span<const int64_t> sizes)
-    : tensor_(Tensor::Empty(dtype, sizes).value()) {
+    : tensor_(Tensor::View(dtype, sizes, {}, nullptr).value()) {
   using Block = std::max_align_t;
   const size_t size = tensor_.num_elements_ * ElementSize(dtype);
   auto blocks = std::make_shared_for_overwrite<Block[]>((size / sizeof(Block)) + 1);

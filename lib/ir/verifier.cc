@@ -37,17 +37,13 @@ absl::Status VerifyReadersAgree(Output value) {
 }  // namespace
 
 absl::Status Verify(const Graph& graph) {
-  bool ids_are_in_order = true;  // Then there can be no cycle.
   for (const Node& node : graph.nodes()) {
     for (const Edge& edge : node.input_edges()) GRAFT_RETURN_IF_ERROR(VerifyInput(edge));
     for (int port = 0; node.op() == Op::kUnknown && port < node.num_outputs(); ++port) {
       GRAFT_RETURN_IF_ERROR(VerifyReadersAgree(node.output(port)));
     }
-    ForEachProducer(node, [&](const Node& producer) {
-      ids_are_in_order &= producer.id() < node.id() || IsBackEdge(producer, node);
-    });
   }
-  return ids_are_in_order ? absl::OkStatus() : TopologicalOrder(graph).status();
+  return graph.ids_are_in_order() ? absl::OkStatus() : TopologicalOrder(graph).status();
 }
 
 absl::Status Verify(const Module& module) {

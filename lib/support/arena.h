@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace graft {
@@ -17,6 +19,11 @@ class Arena {
   Arena() = default;
   Arena(const Arena&) = delete;
   Arena& operator=(const Arena&) = delete;
+
+  template <typename T>
+  T* New(const T& value) {
+    return std::construct_at(Allocate<T>(), value);
+  }
 
   // `count` value-initialised objects.
   template <typename T>
@@ -41,14 +48,11 @@ class Arena {
   template <typename T>
   T* Allocate(size_t count = 1) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= alignof(std::max_align_t));
-    if (count == 0) return nullptr;
     const size_t size = count * sizeof(T);
-    if (std::align(alignof(T), size, next_, room_) == nullptr) [[unlikely]]
+    next_ += -reinterpret_cast<uintptr_t>(next_) % alignof(T);  // Never past the aligned end_.
+    if (size > static_cast<size_t>(end_ - next_)) [[unlikely]]
       AddBlock(size);
-    T* first = static_cast<T*>(next_);
-    next_ = first + count;
-    room_ -= size;
-    return first;
+    return reinterpret_cast<T*>(std::exchange(next_, next_ + size));
   }
 
  private:
@@ -57,13 +61,17 @@ class Arena {
   static constexpr size_t kLargestBlockSize = size_t{64} << 10;
 
   [[gnu::noinline]] void AddBlock(size_t at_least) {
-    room_ = std::max(at_least, std::min(kFirstBlockSize * (blocks_.size() + 1), kLargestBlockSize));
-    next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(room_)).get();
+    constexpr size_t kAlignment = alignof(std::max_align_t);
+    const size_t size =
+        std::max((at_least + kAlignment - 1) / kAlignment * kAlignment,
+                 std::min(kFirstBlockSize * (blocks_.size() + 1), kLargestBlockSize));
+    next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size)).get();
+    end_ = next_ + size;
   }
 
   std::vector<std::unique_ptr<std::byte[]>> blocks_;
-  void* next_ = nullptr;
-  size_t room_ = 0;
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
 };
 
 }  // namespace graft

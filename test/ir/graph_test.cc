@@ -34,6 +34,70 @@ TEST(Graph, ReplaceAllUsesSparesTheNewSource) {
   )"));
 }
 
+TEST(Graph, AnErasedNodesNameIsFreeAgain) {
+  Module module = test::Parse(kDiamond);
+  Graph& graph = module.main();
+  const Node& old = *graph.Find("sum");
+  graph.Erase(old);
+  EXPECT_EQ(graph.Find("sum"), nullptr);
+  const Node& copy = graph.AddCopy(old.name(), old);
+  EXPECT_EQ(graph.Find("sum"), &copy);
+  EXPECT_EQ(graph.AddCopy(old.name(), old).name(), "sum_1");
+  graph.Erase(copy);
+  graph.Rename(*graph.Find("b"), "sum");
+  EXPECT_EQ(graph.Find("b"), nullptr);
+  EXPECT_EQ(graph.Find("sum")->op(), Op::kAbs);
+}
+
+TEST(Graph, NoticesAnEdgeAgainstTheOrderOfIds) {
+  for (const bool is_control : {false, true}) {
+    Module module;
+    Graph& graph = module.main();
+    Builder builder(graph);
+    const Output first = builder.Identity("first", builder.Placeholder("x", DataType::kFloat, {}));
+    const Output second = builder.Identity("second", first);
+    EXPECT_TRUE(graph.ids_are_in_order());
+    is_control ? graph.AddControlEdge(*second.node, *first.node)
+               : graph.SetInput(*first.node, 0, second);
+    EXPECT_FALSE(graph.ids_are_in_order());
+    EXPECT_FALSE(Verify(graph).ok());
+  }
+}
+
+TEST(Graph, ABackEdgeIsInOrderOnlyWhileItIsOne) {
+  Module module;
+  Graph& graph = module.main();
+  Builder builder(graph);
+  const Output x = builder.Placeholder("x", DataType::kFloat, {});
+  EXPECT_FALSE(graph.has_v1_control_flow());
+  const Output merge = builder.Add("merge", Op::kMerge, {x, x});
+  const Output next = builder.Add("next", Op::kNextIteration, {merge});
+  graph.SetInput(*merge.node, 1, next);
+  EXPECT_TRUE(graph.ids_are_in_order());
+  EXPECT_TRUE(graph.has_v1_control_flow());
+
+  graph.SetOperation(*next.node, builder.Identity("other", x).node->operation());
+  EXPECT_FALSE(Verify(graph).ok());
+  graph.Erase(std::vector{merge.node, next.node});
+  EXPECT_FALSE(graph.has_v1_control_flow());
+}
+
+TEST(Graph, ListsTheNodesThatReferToFunctions) {
+  Module module = test::Parse(kDiamond);
+  Graph& graph = module.main();
+  const Node* a = graph.Find("a");
+  const Node* b = graph.Find("b");
+  const Node* sum = graph.Find("sum");
+  for (const Node* node : {sum, b, a, b}) {
+    ASSERT_TRUE(graph.SetAttrs(*node, {{"T", DataType::kFloat}}).ok());
+    ASSERT_TRUE(graph.SetAttr(*node, "_f", FunctionRef{"f"}).ok());
+  }
+  EXPECT_EQ(graph.NodesWithFunctions(), (std::vector{a, b, sum}));
+  graph.Erase(*sum);
+  ASSERT_TRUE(graph.SetAttr(*a, "_f", 0).ok());
+  EXPECT_EQ(graph.NodesWithFunctions(), std::vector{b});
+}
+
 TEST(Graph, ReplaceHandsOverNameAndEdges) {
   Module module = test::Parse(kDiamond);
   Graph& graph = module.main();

@@ -17,6 +17,15 @@ namespace graft {
 
 struct FunctionRef;
 
+namespace internal {
+
+// Spares a call to memcmp: attribute names mostly differ in their size or first letter, or are "T".
+constexpr bool IsSameAttrName(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && (a.empty() || (a[0] == b[0] && (a.size() == 1 || a == b)));
+}
+
+}  // namespace internal
+
 enum class AttrKind : uint8_t {
   kNone,
   kInt,
@@ -82,21 +91,22 @@ class AttrValue {
   bool boolean() const { return kind_ == AttrKind::kBool && scalar_ != 0; }
   DataType type() const { return static_cast<DataType>(kind_ == AttrKind::kType ? scalar_ : 0); }
   float real() const;
-  std::string_view string() const;
-  const ShapeSpec& shape() const;
-  const Tensor& tensor() const;
+  std::string_view string() const { return Held<std::string>(AttrKind::kString); }
+  const ShapeSpec& shape() const { return Held<ShapeSpec>(AttrKind::kShape); }
+  const Tensor& tensor() const { return Held<Tensor>(AttrKind::kTensor); }
   const FunctionRef& function() const;
 
-  std::span<const int64_t> integers() const;
-  std::span<const float> reals() const;
-  const std::vector<bool>& booleans() const;
-  std::span<const DataType> types() const;
-  std::span<const std::string> strings() const;
-  std::span<const ShapeSpec> shapes() const;
-  std::span<const Tensor> tensors() const;
+  std::span<const int64_t> integers() const { return Items<int64_t>(AttrKind::kInts); }
+  std::span<const float> reals() const { return Items<float>(AttrKind::kFloats); }
+  const std::vector<bool>& booleans() const { return Held<std::vector<bool>>(AttrKind::kBools); }
+  std::span<const DataType> types() const { return Items<DataType>(AttrKind::kTypes); }
+  std::span<const std::string> strings() const { return Items<std::string>(AttrKind::kStrings); }
+  std::span<const ShapeSpec> shapes() const { return Items<ShapeSpec>(AttrKind::kShapes); }
+  std::span<const Tensor> tensors() const { return Items<Tensor>(AttrKind::kTensors); }
   std::span<const FunctionRef> functions() const;  // Also of a single function.
 
-  std::string_view encoding() const;  // Of an opaque value.
+  // Of an opaque value.
+  std::string_view encoding() const { return Held<std::string>(AttrKind::kOpaque); }
 
   // Floats compare by their bits.
   bool operator==(const AttrValue& other) const;
@@ -105,11 +115,24 @@ class AttrValue {
 
  private:
   template <typename T>
-  void Hold(AttrKind kind, T value);
+  AttrValue(AttrKind kind, T& value);
   template <typename T>
-  void HoldList(AttrKind kind, std::vector<T> values);
+  void HoldList(AttrKind kind, std::vector<T>& values);
+
   template <typename T>
-  const T& Held(AttrKind kind) const;
+  [[gnu::noinline]] static const T& Empty() {
+    static const T* const kEmpty = new T();
+    return *kEmpty;
+  }
+  template <typename T>
+  const T& Held(AttrKind kind) const {
+    return kind_ == kind ? *static_cast<const T*>(held_.get()) : Empty<T>();
+  }
+  template <typename T>
+  std::span<const T> Items(AttrKind kind) const {
+    if (kind_ != kind) return {};
+    return *static_cast<const std::vector<T>*>(held_.get());
+  }
 
   std::shared_ptr<const void> held_;
   int64_t scalar_ = 0;  // The value if it fits, or a list's size.
@@ -132,7 +155,7 @@ class AttrList {
 
   const AttrValue* Find(std::string_view name) const {
     for (const Attr& attr : attrs_) {
-      if (attr.name == name) return &attr.value;
+      if (internal::IsSameAttrName(attr.name, name)) return &attr.value;
     }
     return nullptr;
   }
@@ -160,6 +183,14 @@ struct FunctionRef {
   std::string name;
   AttrList attrs = {};
 };
+
+inline const FunctionRef& AttrValue::function() const {
+  return Held<FunctionRef>(AttrKind::kFunction);
+}
+inline std::span<const FunctionRef> AttrValue::functions() const {
+  if (kind_ == AttrKind::kFunction) return {&function(), 1};
+  return Items<FunctionRef>(AttrKind::kFunctions);
+}
 
 // In the syntax of the text form (docs/ir.md).
 std::string ToString(const AttrValue& value);

@@ -40,6 +40,6 @@ absl::Status RemoveUnusedFunctions(Module& module);
 
 // Whether running a node may read or change state, so that it cannot be dropped, repeated or
 // reordered as a pure computation could: a stateful or unknown op, or one that takes a ref.
-bool HasState(const Node& node);
+inline bool HasState(const Node& node) { return node.operation().has_state(); }
 
 }  // namespace graft

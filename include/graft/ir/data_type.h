@@ -57,22 +57,91 @@ constexpr DataType WithRef(DataType type) {
   return static_cast<DataType>(static_cast<int>(WithoutRef(type)) + kRefOffset);
 }
 
-// Bytes that an element takes in a Tensor; 0 for strings, resources, variants and unknown types.
-int ElementSize(DataType type);
+namespace internal {
 
-bool IsSignedInteger(DataType type);    // Not the quantized types.
-bool IsUnsignedInteger(DataType type);  // Not the quantized types.
-inline bool IsInteger(DataType type) { return IsSignedInteger(type) || IsUnsignedInteger(type); }
-bool IsFloating(DataType type);  // half, bfloat16, float and double.
-bool IsComplex(DataType type);
-bool IsQuantized(DataType type);
+enum class TypeFamily : uint8_t { kOther, kSigned, kUnsigned, kFloating, kComplex, kQuantized };
+
+struct TypeFacts {
+  std::string_view name;
+  int size;
+  TypeFamily family;
+};
+
+// By number.
+inline constexpr TypeFacts kTypeFacts[] = {
+    {"unknown", 0, TypeFamily::kOther},
+    {"float", 4, TypeFamily::kFloating},
+    {"double", 8, TypeFamily::kFloating},
+    {"int32", 4, TypeFamily::kSigned},
+    {"uint8", 1, TypeFamily::kUnsigned},
+    {"int16", 2, TypeFamily::kSigned},
+    {"int8", 1, TypeFamily::kSigned},
+    {"string", 0, TypeFamily::kOther},
+    {"complex64", 8, TypeFamily::kComplex},
+    {"int64", 8, TypeFamily::kSigned},
+    {"bool", 1, TypeFamily::kOther},
+    {"qint8", 1, TypeFamily::kQuantized},
+    {"quint8", 1, TypeFamily::kQuantized},
+    {"qint32", 4, TypeFamily::kQuantized},
+    {"bfloat16", 2, TypeFamily::kFloating},
+    {"qint16", 2, TypeFamily::kQuantized},
+    {"quint16", 2, TypeFamily::kQuantized},
+    {"uint16", 2, TypeFamily::kUnsigned},
+    {"complex128", 16, TypeFamily::kComplex},
+    {"half", 2, TypeFamily::kFloating},
+    {"resource", 0, TypeFamily::kOther},
+    {"variant", 0, TypeFamily::kOther},
+    {"uint32", 4, TypeFamily::kUnsigned},
+    {"uint64", 8, TypeFamily::kUnsigned},
+    {"float8_e5m2", 1, TypeFamily::kOther},
+    {"float8_e4m3fn", 1, TypeFamily::kOther},
+    {"float8_e4m3fnuz", 1, TypeFamily::kOther},
+    {"float8_e4m3b11fnuz", 1, TypeFamily::kOther},
+    {"float8_e5m2fnuz", 1, TypeFamily::kOther},
+    {"int4", 1, TypeFamily::kOther},
+    {"uint4", 1, TypeFamily::kOther},
+    {"int2", 1, TypeFamily::kOther},
+    {"uint2", 1, TypeFamily::kOther},
+};
+
+constexpr const TypeFacts& FactsOfType(DataType type) {
+  return kTypeFacts[static_cast<int>(WithoutRef(type))];
+}
+
+}  // namespace internal
+
+// Bytes that an element takes in a Tensor; 0 for strings, resources, variants and unknown types.
+constexpr int ElementSize(DataType type) { return internal::FactsOfType(type).size; }
+
+// The integers do not include the quantized types.
+constexpr bool IsSignedInteger(DataType type) {
+  return internal::FactsOfType(type).family == internal::TypeFamily::kSigned;
+}
+constexpr bool IsUnsignedInteger(DataType type) {
+  return internal::FactsOfType(type).family == internal::TypeFamily::kUnsigned;
+}
+constexpr bool IsInteger(DataType type) { return IsSignedInteger(type) || IsUnsignedInteger(type); }
+// half, bfloat16, float and double.
+constexpr bool IsFloating(DataType type) {
+  return internal::FactsOfType(type).family == internal::TypeFamily::kFloating;
+}
+constexpr bool IsComplex(DataType type) {
+  return internal::FactsOfType(type).family == internal::TypeFamily::kComplex;
+}
+constexpr bool IsQuantized(DataType type) {
+  return internal::FactsOfType(type).family == internal::TypeFamily::kQuantized;
+}
 
 // "float", "int32", "float_ref".
 std::string ToString(DataType type);
 // The inverse, which also reads NumPy's "float16", "float32" and "float64".
 std::optional<DataType> ParseDataType(std::string_view name);
 // The type with this number in a GraphDef, if there is one.
-std::optional<DataType> DataTypeFromNumber(int64_t number);
+constexpr std::optional<DataType> DataTypeFromNumber(int64_t number) {
+  const int64_t base = number > kRefOffset ? number - kRefOffset : number;
+  if (base < 0 || base >= std::ssize(internal::kTypeFacts)) return std::nullopt;
+  return static_cast<DataType>(number);
+}
 
 template <typename T>
 constexpr DataType DataTypeOf() {

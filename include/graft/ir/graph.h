@@ -16,6 +16,7 @@
 namespace graft {
 
 class Module;
+struct Boundary;
 struct ModuleState;
 
 // The nodes that a graph had when the range was taken, in the order of their ids. Nodes may be
@@ -90,6 +91,13 @@ class Graph {
 
   // Its _Arg and _Retval nodes, oldest first; FindBoundary() orders them by index.
   std::vector<const Node*> BoundaryNodes() const;
+  // The nodes whose Operation refers_to_functions(), in the order of their ids. Costs only those.
+  std::vector<const Node*> NodesWithFunctions() const;
+  // Whether IsV1ControlFlow() holds for any node.
+  bool has_v1_control_flow() const { return counts_.v1_control_flow > 0; }
+  // If so, each edge but a v1 loop's back edge leads from a lower id to a higher one, and nodes()
+  // is a topological order. It stays false once an edit has made it so.
+  bool ids_are_in_order() const { return ids_are_in_order_; }
 
   // Changes with every edit.
   uint64_t edit_count() const { return edit_count_; }
@@ -150,12 +158,24 @@ class Graph {
  private:
   friend class Function;
   friend class Module;
+  friend absl::StatusOr<Boundary> FindBoundary(const Graph& graph);
   class NameIndex;
+  struct Name;
+  struct Counts {
+    int arguments = 0;
+    int results = 0;
+    int v1_control_flow = 0;
+  };
 
   explicit Graph(ModuleState& state);
   Node& Edit(const Node& node);
   void CountEdit();
-  void SetName(Node& node, std::string_view name);
+  Node& Add(Name name, const Operation& operation, std::span<const Output> inputs);
+  void Count(Op op, int change);
+  void Adopt(Node& node, const Operation& operation);
+  void SetName(Node& node, Name name);
+  void NoteOrder(const Node& producer, const Node& consumer);
+  void Link(Edge& edge, Output source);
   void ResizeInputs(Node& node, int count);
   void ResizeOutputs(Node& node, int count);
   void Disconnect(Node& node);
@@ -166,10 +186,13 @@ class Graph {
   std::unique_ptr<NameIndex> names_;
   std::vector<ControlResult> control_results_;  // The node is null once one is removed.
   std::unordered_multimap<NodeId, size_t> control_result_indices_;
-  std::vector<const Node*> boundary_;  // Erased ones too.
+  std::vector<const Node*> boundary_;        // Erased ones too.
+  std::vector<const Node*> with_functions_;  // All that have ever referred to one.
+  Counts counts_;
   std::string_view function_name_;
   size_t num_nodes_ = 0;
   uint64_t edit_count_ = 0;
+  bool ids_are_in_order_ = true;
   bool is_in_module_ = false;  // Only then do its edits count as the module's.
 };
 

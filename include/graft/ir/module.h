@@ -67,6 +67,8 @@ class Module {
   // The counts are within kMaxInputs and kMaxOutputs.
   const Operation& MakeUnknownOperation(std::string_view op_name, AttrList attrs, int num_inputs,
                                         int num_outputs);
+  // An _Arg or a _Retval with no further attributes. `index` is not negative.
+  const Operation& MakeBoundaryOperation(Op op, DataType type, int index);
   // The signature that MakeOperation() would use, or null.
   const OpSignature* FindSignature(std::string_view op_name) const;
 

@@ -123,7 +123,9 @@ class Node {
   bool is_erased() const { return is_erased_; }
 
   // Encoded NodeDef fields that graft carries but does not read, such as debug information.
-  std::string_view extra_fields() const { return extra_fields_; }
+  std::string_view extra_fields() const {
+    return extra_fields_ != nullptr ? *extra_fields_ : std::string_view();
+  }
 
  private:
   friend class Graph;
@@ -142,10 +144,12 @@ class Node {
   bool is_pinned_ : 1 = false;
   bool is_control_result_ : 1 = false;
   bool is_erased_ : 1 = false;
+  bool has_referred_to_functions_ : 1 = false;
   std::string_view name_;
+  size_t name_hash_ = 0;
   const Graph* graph_ = nullptr;
   const std::string_view* device_ = nullptr;
-  std::string_view extra_fields_;
+  const std::string_view* extra_fields_ = nullptr;
 };
 
 inline DataType Output::dtype() const { return WithoutRef(node->operation().output_types()[port]); }

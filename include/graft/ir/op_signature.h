@@ -37,7 +37,7 @@ struct AttrSignature {
 struct OpSignature {
   const AttrSignature* FindAttr(std::string_view attr_name) const {
     for (const AttrSignature& attr : attrs) {
-      if (attr.name == attr_name) return &attr;
+      if (internal::IsSameAttrName(attr.name, attr_name)) return &attr;
     }
     return nullptr;
   }

@@ -46,7 +46,15 @@ class Shape {
 
   bool is_static() const { return list_->is_static; }  // The rank and every size are constants.
   std::optional<Sizes> sizes() const;                  // Of a static shape.
-  std::optional<int64_t> num_elements() const;         // Of a static shape, unless it overflows.
+  // Of a static shape, unless it overflows.
+  std::optional<int64_t> num_elements() const {
+    if (!is_static()) return std::nullopt;
+    int64_t count = 1;
+    for (const Dim dim : dims()) {
+      if (__builtin_mul_overflow(count, dim.value(), &count)) return std::nullopt;
+    }
+    return count;
+  }
 
   // Compares the representation; see ProvablyEqual().
   bool operator==(const Shape&) const = default;

@@ -92,6 +92,7 @@ class Tensor {
   int64_t GetInteger(int64_t index) const;  // Of any integer, quantized or bool type.
   double GetReal(int64_t index) const;      // Of those, or of any IsFloating() type.
   std::string_view GetString(int64_t index) const;
+  std::string_view GetBytes(int64_t index) const;  // Of a string or of any fixed-size type.
 
   // These expand the tensor, so check num_elements() first.
   std::vector<int64_t> ToIntegers() const;
@@ -108,7 +109,7 @@ class Tensor {
  private:
   friend class TensorBuffer;
 
-  static absl::StatusOr<Tensor> Empty(DataType dtype, std::span<const int64_t> sizes);
+  absl::Status SetShape(DataType dtype, std::span<const int64_t> sizes);
   static Tensor Copy(DataType dtype, const Sizes& sizes, std::span<const std::byte> bytes);
 
   Sizes sizes_;

@@ -10,8 +10,6 @@
 namespace graft {
 namespace {
 
-constexpr std::string_view kConstInputsAttr = "_XlaCompileTimeConstantInputs";
-
 // Whether a node's results may each depend on different inputs.
 bool IsTracedByPort(Op op) { return op == Op::kIdentityN || RunsFunctions(op); }
 

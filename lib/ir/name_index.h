@@ -1,0 +1,61 @@
+// Finds the nodes of one graph by name.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/container/flat_hash_set.h"
+#include "graft/ir/graph.h"
+#include "support/strings.h"
+
+namespace graft {
+
+// A name is hashed once. Its node keeps the hash, for a growing index and for copies of the node.
+struct Graph::Name {
+  explicit Name(std::string_view name) : text(name), hash(TextHash()(name)) {}
+  explicit Name(const Node& node) : text(node.name_), hash(node.name_hash_) {}
+
+  std::string_view text;
+  size_t hash;
+};
+
+// An erased node keeps its entry until another takes its name, so erasing costs no lookup.
+class Graph::NameIndex {
+ public:
+  const Node* Find(Name name) const {
+    const auto found = entries_.find(name);
+    return found != entries_.end() && !found->node->is_erased() ? found->node : nullptr;
+  }
+
+  // Gives `node` the name, unless a live node has it.
+  bool Insert(Name name, Node& node) {
+    node.name_ = name.text;
+    node.name_hash_ = name.hash;
+    const Entry& entry =
+        *entries_.lazy_emplace(name, [&](const auto& construct) { construct(Entry{&node}); });
+    if (entry.node->is_erased()) entry.node = &node;
+    return entry.node == &node;
+  }
+
+  void Erase(const Node& node) { entries_.erase(Name(node)); }
+  void Reserve(size_t more) { entries_.reserve(entries_.size() + more); }
+  int64_t NextSuffix() { return ++last_suffix_; }
+
+ private:
+  struct Entry {
+    operator Name() const { return Name(*node); }
+
+    mutable const Node* node;
+  };
+  struct ByName {
+    using is_transparent = void;
+
+    size_t operator()(Name name) const { return name.hash; }
+    bool operator()(Name a, Name b) const { return a.hash == b.hash && a.text == b.text; }
+  };
+
+  absl::flat_hash_set<Entry, ByName, ByName> entries_;
+  int64_t last_suffix_ = 0;
+};
+
+}  // namespace graft
