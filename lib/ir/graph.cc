@@ -1,11 +1,11 @@
 #include "graft/ir/graph.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
 #include "graft/ir/limits.h"
-#include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "ir/module_state.h"
 #include "ir/name_index.h"
@@ -13,7 +13,16 @@
 namespace graft {
 namespace {
 
-bool IsBoundary(Op op) { return op == Op::kArg || op == Op::kRetval; }
+constexpr bool IsBoundary(Op op) { return op == Op::kArg || op == Op::kRetval; }
+
+// The ops that a graph counts.
+constexpr auto kIsCounted = [] {
+  std::array<bool, static_cast<size_t>(Op::kUnknown) + 1> is_counted{};
+  for (size_t op = 0; op < is_counted.size(); ++op) {
+    is_counted[op] = IsBoundary(static_cast<Op>(op)) || IsV1ControlFlow(static_cast<Op>(op));
+  }
+  return is_counted;
+}();
 
 // Walks both lists in step: if the edge exists it is in both, so the shorter one settles it.
 bool HasControlEdge(const Node& producer, const Node& consumer) {
@@ -95,9 +104,14 @@ void Graph::SetName(Node& node, Name name) {
 }
 
 void Graph::Count(Op op, int change) {
-  counts_.arguments += op == Op::kArg ? change : 0;
-  counts_.results += op == Op::kRetval ? change : 0;
-  counts_.v1_control_flow += IsV1ControlFlow(op) ? change : 0;
+  if (!kIsCounted[static_cast<size_t>(op)]) return;
+  if (op == Op::kArg) {
+    counts_.arguments += change;
+  } else if (op == Op::kRetval) {
+    counts_.results += change;
+  } else {
+    counts_.v1_control_flow += change;
+  }
 }
 
 void Graph::Adopt(Node& node, const Operation& operation) {
@@ -112,8 +126,10 @@ void Graph::Adopt(Node& node, const Operation& operation) {
   Count(node.op_, 1);
 }
 
-void Graph::NoteOrder(const Node& producer, const Node& consumer) {
-  if (producer.id_ >= consumer.id_ && !IsBackEdge(producer, consumer)) ids_are_in_order_ = false;
+void Graph::NoteOrder(const Node& producer, Node& consumer) {
+  if (producer.id_ < consumer.id_) return;
+  consumer.may_follow_higher_id_ = true;
+  ids_are_in_order_ = false;
 }
 
 // `edge` is in no use-list.
@@ -240,7 +256,7 @@ void Graph::AddControlEdge(const Node& producer, const Node& consumer) {
   edge.consumer_ = &Edit(consumer);
   edge.producer_->control_outputs_.PushBack(edge);
   edge.consumer_->control_inputs_.PushBack(edge);
-  NoteOrder(producer, consumer);
+  NoteOrder(producer, *edge.consumer_);
 }
 
 void Graph::RemoveControlEdge(const ControlEdge& edge) {
@@ -283,9 +299,6 @@ void Graph::SetOperation(const Node& node, const Operation& operation) {
       !std::ranges::equal(operation.output_types(), node.operation_->output_types())) {
     changed.extra_fields_ = nullptr;
   }
-  // What was a back edge may be one no longer.
-  if ((IsMerge(node.op_) || IsNextIteration(node.op_)) && operation.op() != node.op_)
-    ids_are_in_order_ = false;
   Count(node.op_, -1);
   Adopt(changed, operation);
   ResizeInputs(changed, std::ssize(operation.input_types()));

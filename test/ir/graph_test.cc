@@ -60,11 +60,13 @@ TEST(Graph, NoticesAnEdgeAgainstTheOrderOfIds) {
     is_control ? graph.AddControlEdge(*second.node, *first.node)
                : graph.SetInput(*first.node, 0, second);
     EXPECT_FALSE(graph.ids_are_in_order());
+    EXPECT_TRUE(first.node->may_follow_higher_id());
+    EXPECT_FALSE(second.node->may_follow_higher_id());
     EXPECT_FALSE(Verify(graph).ok());
   }
 }
 
-TEST(Graph, ABackEdgeIsInOrderOnlyWhileItIsOne) {
+TEST(Graph, ABackEdgeIsAllowedOnlyWhileItIsOne) {
   Module module;
   Graph& graph = module.main();
   Builder builder(graph);
@@ -73,7 +75,7 @@ TEST(Graph, ABackEdgeIsInOrderOnlyWhileItIsOne) {
   const Output merge = builder.Add("merge", Op::kMerge, {x, x});
   const Output next = builder.Add("next", Op::kNextIteration, {merge});
   graph.SetInput(*merge.node, 1, next);
-  EXPECT_TRUE(graph.ids_are_in_order());
+  EXPECT_TRUE(Verify(graph).ok());
   EXPECT_TRUE(graph.has_v1_control_flow());
 
   graph.SetOperation(*next.node, builder.Identity("other", x).node->operation());

@@ -95,8 +95,7 @@ class Graph {
   std::vector<const Node*> NodesWithFunctions() const;
   // Whether IsV1ControlFlow() holds for any node.
   bool has_v1_control_flow() const { return counts_.v1_control_flow > 0; }
-  // If so, each edge but a v1 loop's back edge leads from a lower id to a higher one, and nodes()
-  // is a topological order. It stays false once an edit has made it so.
+  // Whether no node may_follow_higher_id(), so that nodes() is a topological order.
   bool ids_are_in_order() const { return ids_are_in_order_; }
 
   // Changes with every edit.
@@ -174,7 +173,7 @@ class Graph {
   void Count(Op op, int change);
   void Adopt(Node& node, const Operation& operation);
   void SetName(Node& node, Name name);
-  void NoteOrder(const Node& producer, const Node& consumer);
+  void NoteOrder(const Node& producer, Node& consumer);
   void Link(Edge& edge, Output source);
   void ResizeInputs(Node& node, int count);
   void ResizeOutputs(Node& node, int count);

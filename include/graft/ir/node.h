@@ -116,6 +116,10 @@ class Node {
   const ControlEdge::OutgoingList& control_outputs() const { return control_outputs_; }
   bool has_control_edges() const { return !control_inputs_.empty() || !control_outputs_.empty(); }
 
+  // If false, every node that this one reads or waits for has a lower id. It stays true once an
+  // edit has made it so.
+  bool may_follow_higher_id() const { return may_follow_higher_id_; }
+
   // Known outside the graph by its name, as a fetch or an init op is: passes keep it and its name.
   bool is_pinned() const { return is_pinned_; }
   // Must run whenever its function does, even if nothing reads it.
@@ -144,6 +148,7 @@ class Node {
   bool is_pinned_ : 1 = false;
   bool is_control_result_ : 1 = false;
   bool is_erased_ : 1 = false;
+  bool may_follow_higher_id_ : 1 = false;
   bool has_referred_to_functions_ : 1 = false;
   std::string_view name_;
   size_t name_hash_ = 0;
