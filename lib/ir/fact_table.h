@@ -1,6 +1,7 @@
 // The storage behind Shapes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,11 +20,6 @@ namespace graft::internal {
 struct Facts {
   bool operator==(const Facts&) const = default;
   bool has_elements() const { return elements.has_rank(); }
-
-  template <typename H>
-  friend H AbslHashValue(H state, const Facts& facts) {
-    return H::combine(std::move(state), facts.shape, facts.elements, facts.tensor, facts.handle);
-  }
 
   Shape shape = {};
   Shape elements = {};  // Not a shape but a list, for a small tensor whose shape is static.
@@ -51,14 +47,30 @@ class FactTable {
                                                            : kNoFacts;
   }
 
-  // One for each output. Making room for a node that had none invalidates all references.
+  // One for each output of a node that it contains.
   std::span<Facts> outputs(const Node& node) {
+    if (slots_[node.id()].count != static_cast<uint32_t>(node.num_outputs())) return Reset(node);
+    return {facts_.data() + slots_[node.id()].first, slots_[node.id()].count};
+  }
+  // The same for any node, all blank. Making room for more invalidates all references.
+  std::span<Facts> Reset(const Node& node) {
     const auto count = static_cast<uint32_t>(node.num_outputs());
-    if (!contains(node) || slots_[node.id()].count != count) Allocate(node);
-    return {facts_.data() + slots_[node.id()].first, count};
+    if (node.id() >= slots_.size()) [[unlikely]]
+      Grow();
+    Slot& slot = slots_[node.id()];
+    if (slot.first == kAbsent || slot.count != count) {
+      slot = {num_facts_, count};
+      num_facts_ += count;
+      if (num_facts_ > facts_.size()) [[unlikely]]
+        Grow();
+      return {facts_.data() + slot.first, count};
+    }
+    const std::span<Facts> outputs(facts_.data() + slot.first, count);
+    std::ranges::fill(outputs, Facts());
+    return outputs;
   }
   void Remove(const Node& node) { slots_[node.id()] = {}; }
-  std::span<Facts> all() { return facts_; }
+  std::span<Facts> all() { return {facts_.data(), num_facts_}; }
 
   // What a node's `index`th function was found to do: the facts of its body, or why it has none.
   struct Callee {
@@ -77,16 +89,12 @@ class FactTable {
     uint32_t count = 0;
   };
 
-  void Allocate(const Node& node) {
-    if (node.id() >= slots_.size()) slots_.resize(graph_->id_limit());
-    slots_[node.id()] = {static_cast<uint32_t>(facts_.size()),
-                         static_cast<uint32_t>(node.num_outputs())};
-    for (int port = 0; port < node.num_outputs(); ++port) facts_.emplace_back();
-  }
+  void Grow();
 
   const Graph* graph_;
-  std::vector<Slot> slots_;  // By node id.
-  std::vector<Facts> facts_;
+  std::vector<Slot> slots_;   // By node id.
+  std::vector<Facts> facts_;  // Blank from `num_facts_` on.
+  uint32_t num_facts_ = 0;
   absl::flat_hash_map<NodeId, std::vector<Callee>> callees_;
 };
 

@@ -16,6 +16,7 @@ namespace internal {
 
 class SymbolPool;
 struct Atom;
+struct DimList;
 
 // Past these an expression is blank, which bounds the cost of arithmetic, rewriting and printing.
 inline constexpr int kMaxDegree = 6;
@@ -63,6 +64,7 @@ struct Polynomial {
   mutable bool is_size = false;  // Learnt not to be negative.
   mutable uint32_t resolved_at = 0;
   mutable Dim resolved = {};
+  mutable std::array<const DimList*, 2> lists = {};  // Of it alone: without a rank, and with one.
 };
 
 // A factor: a symbol, or a function of Dims that a polynomial cannot express.

@@ -1,5 +1,7 @@
 #include "graft/ir/shapes.h"
 
+#include <algorithm>
+
 #include "ir/fact_table.h"
 
 namespace graft {
@@ -16,6 +18,13 @@ std::optional<Tensor> ToTensor(const Facts& facts, DataType dtype) {
 
 FactTable::FactTable(const Graph& graph) : graph_(&graph), slots_(graph.id_limit()) {
   facts_.reserve(graph.num_nodes() + (graph.num_nodes() / 4));
+}
+
+void FactTable::Grow() {
+  constexpr size_t kStep = 128;  // Few enough to be still in the cache when they are filled in.
+  slots_.resize(graph_->id_limit());
+  if (num_facts_ <= facts_.size()) return;
+  facts_.resize(std::max<size_t>(num_facts_, std::min(facts_.size() + kStep, facts_.capacity())));
 }
 
 std::span<const FactTable::Callee> FactTable::callees(const Node& node) const {

@@ -32,7 +32,8 @@ struct NodeInference;
 // An output that is not set has unknown rank, and each blank in one becomes a new symbol.
 class ShapeContext {
  public:
-  explicit ShapeContext(internal::NodeInference& inference);
+  ShapeContext(const Node& node, internal::NodeInference& inference, const std::string& error)
+      : node_(node), inference_(inference), error_(error) {}
 
   const Node& node() const { return node_; }
   const AttrValue& attr(std::string_view name) const { return node_.attr(name); }
@@ -44,8 +45,8 @@ class ShapeContext {
 
   Dims Input(int index);
   // Always has this rank, even after a failure, if it is from 0 to kMaxRank.
-  Dims Input(int index, int rank) { return WithRank(Input(index), rank); }
-  Dims InputAtLeast(int index, int rank) { return WithRankAtLeast(Input(index), rank); }
+  Dims Input(int index, int rank);
+  Dims InputAtLeast(int index, int rank);
   Dims InputAtMost(int index, int rank);
   // The shape of the variable that a resource input stands for; of any other input, its own.
   Dims Variable(int index);
@@ -105,7 +106,7 @@ class ShapeContext {
     if (!condition) Fail(parts...);
     return condition;
   }
-  bool ok() const;
+  bool ok() const { return error_.empty(); }
 
   // Outputs. A port that the node lacks is ignored.
 
@@ -129,12 +130,14 @@ class ShapeContext {
 
  private:
   const internal::Facts& InputFacts(int index) const;
+  Shape InputShape(int index);
   internal::Facts* OutputFacts(int port) const;
   void SetError(std::string message);
   bool MayLearn();
 
   const Node& node_;
   internal::NodeInference& inference_;
+  const std::string& error_;
 };
 
 }  // namespace graft

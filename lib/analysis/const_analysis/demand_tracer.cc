@@ -10,6 +10,8 @@
 namespace graft {
 namespace {
 
+constexpr int kShortChain = 4;
+
 // Whether a node's results may each depend on different inputs.
 bool IsTracedByPort(Op op) { return op == Op::kIdentityN || RunsFunctions(op); }
 
@@ -32,13 +34,44 @@ std::vector<int> SortedIndices(const Needs& needs) {
 
 }  // namespace
 
+// The inputs that a node needs whether or not its results are demanded.
+template <typename Visit>
+void DemandTracer::ForEachOwnNeed(const Node& node, Visit visit) {
+  const Operation& operation = node.operation();
+  if (operation.has_const_inputs()) {
+    const AttrValue* listed = operation.attrs().Find(kConstInputsAttr);
+    int index = 0;
+    for (const ArgSignature& argument : operation.signature().inputs) {
+      const bool is_needed = listed != nullptr
+                                 ? std::ranges::count(listed->strings(), argument.name) > 0
+                                 : argument.must_be_constant;
+      for (const int end = index + operation.Length(argument); index < end; ++index) {
+        if (is_needed) visit(Need{index, kNone});
+      }
+    }
+  }
+  if (!RunsFunctions(node.op())) return;
+
+  for (const Summary* callee : Callees(node)) {
+    for (const Need& need : callee->own_needs) {
+      if (IsWhile(node.op()) && ForwardedInput(node.output(need.index)) == kNone) {
+        result_.loop_varying_demands_.push_back(
+            {&node, need.index, result_.demands_[need.demand].node});
+      } else {
+        visit(Need{FirstOperand(node) + need.index, need.demand});
+      }
+    }
+  }
+}
+
 absl::StatusOr<ConstAnalysis> DemandTracer::Analyse(const Graph& graph,
                                                     const ConstAnalysisOptions& options) {
   options_ = &options;
   result_.graph_ = &graph;
   result_.nodes_ = NodeSet(graph);
+  result_.demands_.reserve(graph.num_nodes() / 2);
   GRAFT_RETURN_IF_ERROR(SummariseWithCallees(graph));
-  const std::vector<Need>& needs = summaries_.back().own_needs;
+  const Needs& needs = summaries_.front().own_needs;
   for (const Need& need : needs) {
     const Node& argument = *result_.demands_[need.demand].node;
     if (argument.attr("index").integer() != need.index) {
@@ -52,8 +85,8 @@ absl::StatusOr<ConstAnalysis> DemandTracer::Analyse(const Graph& graph,
 absl::StatusOr<std::vector<int>> DemandTracer::ConstInputs(const Node& node) {
   GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
   for (const Graph* body : bodies) GRAFT_RETURN_IF_ERROR(SummariseWithCallees(*body));
-  std::vector<Need> needs;
-  AppendOwnNeeds(node, needs);
+  Needs needs;
+  ForEachOwnNeed(node, [&](Need need) { needs.push_back(need); });
   return SortedIndices(needs);
 }
 
@@ -67,19 +100,16 @@ absl::Status DemandTracer::SummariseWithCallees(const Graph& root) {
 }
 
 absl::Status DemandTracer::Summarise(const Graph& graph) {
-  Summary& summary = summaries_.emplace_back();
+  Summary& summary = summaries_.emplace_front();
   summary.graph = &graph;
-  summary.last_trace = NodeMap<int>(graph, kNone);
   summary_of_[&graph] = &summary;
 
-  Trace trace{.summary = &summary, .id = num_traces_++};
-  std::vector<Need> inputs;
+  Trace trace{.summary = &summary, .id = ++num_traces_};
   for (const Node& node : graph.nodes()) {
-    inputs.clear();
-    AppendOwnNeeds(node, inputs);
-    if (inputs.empty()) continue;
-    for (const Need& need : inputs) DemandEdge(trace, node.input_edges()[need.index], need.demand);
-    Drain(trace);  // While these nodes are in the cache.
+    if (!node.operation().has_const_inputs() && !RunsFunctions(node.op())) continue;
+    ForEachOwnNeed(
+        node, [&](Need need) { DemandEdge(trace, node.input_edges()[need.index], need.demand); });
+    if (!trace.queue.empty()) Drain(trace);  // While these nodes are in the cache.
   }
   summary.own_needs = std::move(trace.needs);
   return &graph == result_.graph_ ? absl::OkStatus() : FindForwardedResults(summary);
@@ -88,22 +118,25 @@ absl::Status DemandTracer::Summarise(const Graph& graph) {
 absl::Status DemandTracer::FindForwardedResults(Summary& summary) {
   GRAFT_ASSIGN_OR_RETURN(Boundary boundary, FindBoundary(*summary.graph));
   summary.results = std::move(boundary.results);
-  summary.result_needs.resize(summary.results.size());
+  summary.forwarded.reserve(summary.results.size());
 
-  absl::flat_hash_map<Output, int>
-      first_result;  // To pass each value, so no chain is walked twice.
+  // To pass each value, so that no long chain is walked twice.
+  absl::flat_hash_map<Output, int> first_result;
   for (const Node* result : summary.results) {
     int argument = kNone;
-    for (Output value = result->input(0);;) {
+    Output value = result->input(0);
+    for (int length = 1;; ++length) {
       const int input = ForwardedInput(value);
       if (input == kNone) {
         if (value.node->op() == Op::kArg) argument = IndexOf(*value.node);
         break;
       }
-      const auto [passed, is_first] = first_result.emplace(value, IndexOf(*result));
-      if (!is_first) {
-        argument = summary.forwarded[passed->second];
-        break;
+      if (length > kShortChain) {
+        const auto [passed, is_first] = first_result.emplace(value, IndexOf(*result));
+        if (!is_first) {
+          argument = summary.forwarded[passed->second];
+          break;
+        }
       }
       value = value.node->input(input);
     }
@@ -119,7 +152,7 @@ std::span<DemandTracer::Summary* const> DemandTracer::Callees(const Node& node) 
     const std::vector<const Graph*> bodies = *CalledBodies(node);
     for (const Graph* body : bodies) entry->second.push_back(summary_of_.at(body));
   }
-  return entry->second;
+  return {entry->second.data(), entry->second.size()};
 }
 
 // The input that an output always equals, or kNone. For a While, that makes the variable invariant.
@@ -141,32 +174,6 @@ int DemandTracer::ForwardedInput(Output value) {
   return FirstOperand(node) + argument;
 }
 
-// The inputs that a node needs whether or not its results are demanded.
-void DemandTracer::AppendOwnNeeds(const Node& node, std::vector<Need>& inputs) {
-  const AttrValue* listed = node.attrs().Find(kConstInputsAttr);
-  const std::vector<ArgSignature>& arguments = node.signature().inputs;
-  for (size_t at = 0; at < arguments.size(); ++at) {
-    const bool is_needed = listed != nullptr
-                               ? std::ranges::count(listed->strings(), arguments[at].name) > 0
-                               : arguments[at].must_be_constant;
-    if (!is_needed) continue;
-    const PortRange range = node.operation().InputRange(static_cast<int>(at));
-    for (int i = 0; i < range.count; ++i) inputs.push_back({range.first + i, kNone});
-  }
-  if (!RunsFunctions(node.op())) return;
-
-  for (const Summary* callee : Callees(node)) {
-    for (const Need& need : callee->own_needs) {
-      if (IsWhile(node.op()) && ForwardedInput(node.output(need.index)) == kNone) {
-        result_.loop_varying_demands_.push_back(
-            {&node, need.index, result_.demands_[need.demand].node});
-      } else {
-        inputs.push_back({FirstOperand(node) + need.index, need.demand});
-      }
-    }
-  }
-}
-
 void DemandTracer::Drain(Trace& own_trace) {
   while (!stack_.empty() || own_trace.next < own_trace.queue.size()) {
     Trace& trace = stack_.empty() ? own_trace : stack_.back();
@@ -179,14 +186,14 @@ void DemandTracer::Drain(Trace& own_trace) {
       Propagate(trace, trace.queue[trace.next++]);
     }
   }
-  own_trace.queue.clear();
+  own_trace.queue.resize(0);  // Keeps its room.
   own_trace.next = 0;
 }
 
 // False if another trace has given the answer while this one waited.
 bool DemandTracer::Start(Trace& trace) {
   if (trace.summary->result_needs[trace.result].has_value()) return false;
-  trace.id = num_traces_++;
+  trace.id = ++num_traces_;
   DemandEdge(trace, trace.summary->results[trace.result]->input_edges()[0], trace.cause);
   return true;
 }
@@ -199,6 +206,7 @@ bool DemandTracer::StackMissingTraces(int demand) {
   const std::span<Summary* const> callees = Callees(*value.node);
   for (size_t at = 0; at < callees.size(); ++at) {
     const int result = ResultBehind(value, at);
+    callees[at]->result_needs.resize(callees[at]->results.size());
     if (callees[at]->result_needs[result].has_value()) continue;
     stack_.push_back({.summary = callees[at], .result = result, .cause = demand});
   }
@@ -253,7 +261,9 @@ void DemandTracer::Enqueue(Trace& trace, Output value, const Edge* edge, int cau
                           : std::exchange(trace.summary->last_trace[node], trace.id) != trace.id;
   if (!is_new) return;
   if (trace.summary->graph == result_.graph_) result_.nodes_.insert(node);
-  trace.queue.push_back(static_cast<int>(result_.demands_.size()));
+  if (node.num_inputs() > 0 || node.op() == Op::kArg || RunsFunctions(node.op())) {
+    trace.queue.push_back(static_cast<int>(result_.demands_.size()));
+  }
   result_.demands_.push_back({&node, edge, value.port, cause});
 }
 

@@ -9,7 +9,7 @@
 // Each demand records the earlier one that caused it; following those links explains it.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <optional>
 #include <span>
 #include <utility>
@@ -17,6 +17,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "graft/analysis/const_analysis.h"
 #include "graft/ir/function.h"
@@ -38,24 +39,26 @@ class DemandTracer {
     int demand;
   };
 
+  using Needs = absl::InlinedVector<Need, 4>;
+
   struct Summary {
     const Graph* graph = nullptr;
     NodeMap<int> last_trace;  // Traces of one graph never overlap, so one mark a node will do.
-    std::vector<Need> own_needs;
+    Needs own_needs;
     // The rest is by result, and only for functions.
     std::vector<const Node*> results;
     std::vector<int> forwarded;  // The argument that it always equals, or kNone.
-    std::vector<std::optional<std::vector<Need>>> result_needs;
+    std::vector<std::optional<Needs>> result_needs;  // Empty until one is demanded.
   };
 
   struct Trace {
     Summary* summary;
     int result = kNone;  // Or kNone for the graph's own needs.
     int cause = kNone;   // The demand that first asked for the result.
-    int id = kNone;      // Set when it starts.
-    std::vector<int> queue = {};
+    int id = kNone;      // From 1, set when it starts.
+    absl::InlinedVector<int, 16> queue = {};
     size_t next = 0;
-    std::vector<Need> needs = {};
+    Needs needs = {};
   };
 
   absl::Status SummariseWithCallees(const Graph& root);
@@ -64,7 +67,8 @@ class DemandTracer {
 
   std::span<Summary* const> Callees(const Node& node);
   int ForwardedInput(Output value);
-  void AppendOwnNeeds(const Node& node, std::vector<Need>& inputs);
+  template <typename Visit>
+  void ForEachOwnNeed(const Node& node, Visit visit);
 
   void Drain(Trace& own_trace);
   bool Start(Trace& trace);
@@ -76,9 +80,9 @@ class DemandTracer {
 
   const ConstAnalysisOptions* options_ = nullptr;
   ConstAnalysis result_;
-  std::deque<Summary> summaries_;
+  std::forward_list<Summary> summaries_;  // The latest first.
   absl::flat_hash_map<const Graph*, Summary*> summary_of_;
-  absl::flat_hash_map<const Operation*, std::vector<Summary*>> callees_;
+  absl::flat_hash_map<const Operation*, absl::InlinedVector<Summary*, 2>> callees_;
   absl::flat_hash_set<std::pair<int, Output>> further_ports_;  // Past port 0, by trace.
   std::vector<Trace> stack_;  // Of results; each waits for those above it.
   int num_traces_ = 0;

@@ -1,11 +1,10 @@
 #include "analysis/shape_refiner/call_summaries.h"
 
 #include <algorithm>
+#include <memory>
 
-#include "absl/hash/hash.h"
 #include "graft/ir/calls.h"
 #include "ops/shape_functions/context/algebra.h"
-#include "ops/shape_functions/context/digest.h"
 
 namespace graft::internal {
 namespace {
@@ -60,14 +59,6 @@ class CallSummaries::Canonicalizer {
   absl::InlinedVector<Dim, 8> values_;
 };
 
-size_t CallSummaries::KeyHash::operator()(const Key& key) const {
-  uint64_t digest = Digest(0, key.first);
-  for (const Facts& facts : key.second) {
-    digest = Digest(digest, facts.shape, facts.elements, facts.tensor, facts.handle);
-  }
-  return absl::HashOf(digest);
-}
-
 const absl::StatusOr<std::vector<const Graph*>>& CallSummaries::BodiesOf(const Node& node) {
   const auto [entry, is_new] = called_.try_emplace(&node.operation());
   // An error names the node, so it is not shared.
@@ -89,9 +80,10 @@ bool CallSummaries::MayAdd(const BodyState& body, Detail detail) const {
          body.num_summaries < kMaxSummariesAtEachDetail * (detail == Detail::kAll ? 1 : 2);
 }
 
-Summary& CallSummaries::Add(Key&& key, std::span<const Dim> values) {
-  Summary& summary =
-      summaries_.emplace_back(Summary{.body = key.first, .first_symbol = pool_.next_id()});
+Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
+  Arena& arena = pool_.arena();
+  Summary& summary = *std::construct_at(arena.Allocate<Summary>(),
+                                        Summary{.body = key.body, .first_symbol = pool_.next_id()});
   // The body learns about its symbols, so it cannot use those that keys share.
   absl::InlinedVector<Dim, 8> symbols;
   for (const Dim value : values) {
@@ -102,13 +94,12 @@ Summary& CallSummaries::Add(Key&& key, std::span<const Dim> values) {
     const auto found = std::ranges::lower_bound(parameters_, id(parameter), {}, id);
     return symbols[(found - parameters_.begin()) / 2];
   };
-  summary.arguments.reserve(key.second.size());
-  for (const Facts& argument : key.second) {
-    summary.arguments.push_back(
-        pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); }));
+  summary.arguments = arena.Copy(key.arguments);
+  for (Facts& argument : summary.arguments) {
+    argument = pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); });
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  by_key_.emplace(std::move(key), &summary);
+  by_key_.emplace(Key{key.body, arena.Copy(key.arguments)}, &summary);
   return summary;
 }
 
@@ -125,12 +116,9 @@ CallOutcome CallSummaries::Apply(Summary& summary, std::span<const Dim> values) 
   CallOutcome outcome = {CallOutcome::Kind::kDone, &summary};
   Renewer renewer(pool_, summary.first_symbol);
   renewer.Bind(values);
-  outcome.results.reserve(summary.results.size());
   for (const Facts& facts : summary.results) outcome.results.push_back(renewer.Apply(facts));
-  if (summary.required != summary.arguments) {
-    outcome.required.reserve(summary.required.size());
-    for (const Facts& facts : summary.required) outcome.required.push_back(renewer.Apply(facts));
-  }
+  outcome.required.reserve(summary.required.size());
+  for (const Facts& facts : summary.required) outcome.required.push_back(renewer.Apply(facts));
   return outcome;
 }
 
@@ -139,14 +127,14 @@ CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> argume
   if (state.is_running) return {CallOutcome::Kind::kRecursive};
   for (const Detail detail : {Detail::kAll, Detail::kRanks, Detail::kNothing}) {
     Canonicalizer canonicalizer(*this, detail);
-    Key key = {&body, {}};
-    key.second.reserve(arguments.size());
-    for (const Facts& argument : arguments) key.second.push_back(canonicalizer.Rewrite(argument));
+    FactsList canonical;
+    for (const Facts& argument : arguments) canonical.push_back(canonicalizer.Rewrite(argument));
+    const Key key = {&body, canonical};
     const std::span<const Dim> values = canonicalizer.values();
     if (const auto found = by_key_.find(key); found != by_key_.end()) {
       return Apply(*found->second, values);
     }
-    if (MayAdd(state, detail)) return Apply(Add(std::move(key), values), values);
+    if (MayAdd(state, detail)) return Apply(Add(key, values), values);
   }
   return {};
 }

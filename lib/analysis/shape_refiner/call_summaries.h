@@ -6,11 +6,11 @@
 // works it out and then tries the call again, so the stack stays small.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <span>
-#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,8 +22,10 @@
 
 namespace graft::internal {
 
-using FactsList = absl::InlinedVector<Facts, 2>;
+// For the operands or results of a node, while it is being inferred.
+using FactsList = absl::InlinedVector<Facts, 16>;
 
+// It and its lists are in the arena of the pool.
 struct Summary {
   enum class State : uint8_t { kWanted, kDone, kFailed };
 
@@ -31,11 +33,12 @@ struct Summary {
   State state = State::kWanted;
   // The body's own symbols start here, with one for each atom of the arguments.
   uint32_t first_symbol = 0;
-  FactsList arguments = {};
-  FactsList required = {};  // The arguments, with what the body was found to require of them.
-  FactsList results = {};
+  std::span<Facts> arguments = {};
+  // The arguments, with what the body was found to require of them. Empty if that is nothing.
+  std::span<Facts> required = {};
+  std::span<Facts> results = {};
   const FactTable* table = nullptr;
-  std::string failure = {};  // Names the innermost node that failed.
+  std::string_view failure = {};  // Names the innermost node that failed.
 };
 
 // A summary in the terms of one caller.
@@ -44,7 +47,7 @@ struct CallOutcome {
 
   Kind kind = Kind::kWaiting;
   const Summary* summary = nullptr;
-  FactsList required = {};  // Empty if it requires nothing new.
+  std::vector<Facts> required = {};  // Empty if it requires nothing new.
   FactsList results = {};
 };
 
@@ -72,15 +75,27 @@ class CallSummaries {
     int num_summaries = 0;
     bool is_running = false;
   };
-  using Key = std::pair<const Graph*, FactsList>;
-  struct KeyHash {
-    size_t operator()(const Key& key) const;
+  struct Key {
+    bool operator==(const Key& other) const {
+      return body == other.body && std::ranges::equal(arguments, other.arguments);
+    }
+    template <typename H>
+    friend H AbslHashValue(H state, const Key& key) {
+      for (const Facts& facts : key.arguments) {
+        state =
+            H::combine(std::move(state), facts.shape, facts.elements, facts.tensor, facts.handle);
+      }
+      return H::combine(std::move(state), key.body);
+    }
+
+    const Graph* body;
+    std::span<const Facts> arguments;
   };
   class Canonicalizer;
 
   bool MayAdd(const BodyState& body, Detail detail) const;
   Dim Parameter(size_t index, bool is_size);
-  Summary& Add(Key&& key, std::span<const Dim> values);
+  Summary& Add(Key key, std::span<const Dim> values);
   CallOutcome Apply(Summary& summary, std::span<const Dim> values);
 
   SymbolPool& pool_;
@@ -88,8 +103,7 @@ class CallSummaries {
   int depth_ = 0;  // Of calls to that.
   absl::node_hash_map<const Operation*, absl::StatusOr<std::vector<const Graph*>>> called_;
   absl::flat_hash_map<const Graph*, BodyState> bodies_;
-  absl::flat_hash_map<Key, Summary*, KeyHash> by_key_;
-  std::deque<Summary> summaries_;
+  absl::flat_hash_map<Key, Summary*> by_key_;
   std::vector<Summary*> wanted_;
   std::vector<Dim> parameters_;  // The symbols of keys, as values and as sizes in turn; by id.
   absl::flat_hash_map<Dim, Dim> parameter_of_value_;  // For the latest Canonicalizer.

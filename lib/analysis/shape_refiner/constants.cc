@@ -15,19 +15,10 @@ constexpr EvaluationLimits kShapeEvaluationLimits = {.max_bytes = 1 << 17, .max_
 
 }  // namespace
 
-bool LazyConstants::IsConstant(Output output) const {
-  const Facts& facts = table_[output];
-  return facts.tensor != nullptr || facts.elements.is_static() || IsDeferred(*output.node);
-}
-
 bool LazyConstants::Defer(const Node& node) {
-  const bool is_constant =
-      node.num_inputs() > 0 &&
-      std::ranges::all_of(node.input_edges(),
-                          [this](const Edge& edge) { return IsConstant(edge.source()); }) &&
-      node.op() != Op::kPlaceholderWithDefault && CanEvaluate(node.op());
-  if (is_constant) deferred_.insert(node);
-  return is_constant;
+  if (node.op() == Op::kPlaceholderWithDefault || !CanEvaluate(node.op())) return false;
+  deferred_.insert(node);
+  return true;
 }
 
 const Tensor* LazyConstants::Known(Output output) {

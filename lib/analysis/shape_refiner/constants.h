@@ -14,7 +14,16 @@ class LazyConstants {
   LazyConstants(FactTable& table, SymbolPool& pool, int64_t& bytes_left)
       : table_(table), pool_(pool), bytes_left_(bytes_left) {}
 
-  // Notes whether a node that has just been inferred could be evaluated, and returns that.
+  bool HasConstantInputs(const Node& node) const {
+    for (const Edge& edge : node.input_edges()) {
+      const Facts& facts = table_[edge.source()];
+      if (facts.tensor == nullptr && !facts.elements.is_static() && !IsDeferred(edge.producer())) {
+        return false;
+      }
+    }
+    return node.num_inputs() > 0;
+  }
+  // Notes whether such a node, which has just been inferred, could be evaluated, and returns that.
   bool Defer(const Node& node);
   bool IsDeferred(const Node& node) const { return deferred_.contains(node); }
   void Forget(const Node& node) {
@@ -27,7 +36,6 @@ class LazyConstants {
   const Tensor* Known(Output output);
 
  private:
-  bool IsConstant(Output output) const;
   void EvaluateNode(const Node& node);
 
   FactTable& table_;

@@ -7,6 +7,7 @@
 
 #include "analysis/shape_refiner/v1_flow.h"
 #include "analysis/shape_refiner/v1_schedule.h"
+#include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 
 namespace graft::internal {
@@ -14,8 +15,7 @@ namespace {
 
 // Goes through one graph, and can stop at a node that waits for a summary and resume there.
 //
-// Nodes are taken by id, each after the producers that it still lacks. Only on meeting v1 control
-// flow, or a cycle, is the rest of the graph scheduled.
+// Nodes are taken in topological order. On meeting v1 control flow, the rest is scheduled.
 class GraphWalk {
  public:
   // `summary` is set for a function body.
@@ -24,11 +24,16 @@ class GraphWalk {
         graph_(table.graph()),
         table_(table),
         refiner_(analysis, table, certainty),
-        summary_(summary),
-        stages_(graph_.id_limit()) {}
+        summary_(summary) {
+    if (graph_.ids_are_in_order()) return;
+    absl::StatusOr<std::vector<const Node*>> order = TopologicalOrder(graph_);
+    status_ = order.status();
+    if (order.ok()) order_ = *std::move(order);
+  }
 
   Progress Resume() {
-    Progress progress = flow_ == nullptr ? WalkById() : Progress::kDone;
+    if (!status_.ok()) return Progress::kFailed;
+    Progress progress = flow_ == nullptr ? WalkInOrder() : Progress::kDone;
     while (progress == Progress::kDone && next_step_ < steps_.size()) {
       progress = Take(steps_[next_step_]);
       if (progress == Progress::kDone) ++next_step_;
@@ -44,39 +49,21 @@ class GraphWalk {
   }
 
  private:
-  enum class Stage : uint8_t { kUnseen, kLacksProducers, kDone };
-
-  Progress WalkById() {
-    while (!pending_.empty() || next_id_ < graph_.id_limit()) {
-      const Node* node = pending_.empty() ? graph_.node(next_id_++) : pending_.back();
-      if (!pending_.empty()) pending_.pop_back();
-      if (node == nullptr || stages_[node->id()] == Stage::kDone) continue;
-      if (IsV1ControlFlow(node->op())) return Schedule();
-      if (stages_[node->id()] == Stage::kUnseen) {
-        if (!PutOffUntilProducers(*node)) return Schedule();
-        if (stages_[node->id()] == Stage::kLacksProducers) continue;
-      }
-      if (const Progress progress = Infer(*node); progress != Progress::kDone) {
-        pending_.push_back(node);
-        return progress;
-      }
-      stages_[node->id()] = Stage::kDone;
-    }
-    return Progress::kDone;
+  // Null for an erased node.
+  const Node* NodeAt(NodeId position) const {
+    return order_.empty() ? graph_.node(position) : order_[position];
   }
 
-  // Returns false if the node is on a cycle.
-  bool PutOffUntilProducers(const Node& node) {
-    bool is_acyclic = true;
-    ForEachProducer(node, [&](const Node& producer) {
-      if (stages_[producer.id()] == Stage::kDone) return;
-      if (std::exchange(stages_[node.id()], Stage::kLacksProducers) == Stage::kUnseen) {
-        pending_.push_back(&node);
-      }
-      is_acyclic &= stages_[producer.id()] == Stage::kUnseen;
-      pending_.push_back(&producer);
-    });
-    return is_acyclic;
+  Progress WalkInOrder() {
+    const size_t end = order_.empty() ? graph_.id_limit() : order_.size();
+    const bool has_v1_control_flow = graph_.has_v1_control_flow();
+    for (; position_ < end; ++position_) {
+      const Node* node = NodeAt(position_);
+      if (node == nullptr) continue;
+      if (has_v1_control_flow && IsV1ControlFlow(node->op())) return Schedule();
+      if (const Progress progress = Infer(*node); progress != Progress::kDone) return progress;
+    }
+    return Progress::kDone;
   }
 
   Progress Schedule() {
@@ -86,6 +73,9 @@ class GraphWalk {
     status_ = steps.status();
     if (!steps.ok()) return Progress::kFailed;
     steps_ = *std::move(steps);
+    std::erase_if(steps_, [&](const ScheduleStep& step) {
+      return step.kind == ScheduleStep::Kind::kNode && table_.contains(*step.node);
+    });
     return Progress::kDone;
   }
 
@@ -104,7 +94,7 @@ class GraphWalk {
         flow_->SeparateArms(std::span(steps_).subspan(loop_start_, next_step_ - loop_start_));
         outermost_frame_ = kRootContext;
       }
-    } else if (stages_[step.node->id()] != Stage::kDone) {
+    } else {
       return InferScheduled(*step.node, step.frame);
     }
     return Progress::kDone;
@@ -126,14 +116,16 @@ class GraphWalk {
     return flow_ != nullptr && flow_->contexts().of(node) != kRootContext;
   }
 
-  Progress Infer(const Node& node) {
+  [[gnu::always_inline]] Progress Infer(const Node& node) {
     if (summary_ != nullptr && node.op() == Op::kArg) {
       BindArgument(node);
       return Progress::kDone;
     }
-    if (summary_ != nullptr && node.op() == Op::kRetval) results_.push_back(&node);
     const Progress progress = refiner_.Infer(node);
-    if (progress != Progress::kFailed) return progress;
+    return progress != Progress::kFailed ? progress : GiveUpOrFail(node);
+  }
+
+  [[gnu::cold]] Progress GiveUpOrFail(const Node& node) {
     if (MayBeSkipped(node)) {
       refiner_.GiveUp(node, refiner_.failure());
       return Progress::kDone;
@@ -142,7 +134,7 @@ class GraphWalk {
     return Progress::kFailed;
   }
 
-  void BindArgument(const Node& argument) {
+  [[gnu::noinline]] void BindArgument(const Node& argument) {
     Facts facts = summary_->arguments[argument.attr("index").integer()];
     if (facts.handle == nullptr && argument.output().dtype() == DataType::kResource) {
       refiner_.Infer(argument);  // Its attributes may say what the caller does not.
@@ -154,19 +146,21 @@ class GraphWalk {
 
   // What was learnt late now shows in what was inferred early.
   void Finish() {
-    if (pool_.has_learnt()) {
+    if (pool_.num_equalities() != num_equalities_at_start_) {
       for (Facts& facts : table_.all()) facts = pool_.Resolve(facts);
     }
     if (summary_ == nullptr) return;
-    summary_->required.reserve(summary_->arguments.size());
-    summary_->results.reserve(results_.size());
-    for (const Facts& argument : summary_->arguments) {
-      summary_->required.push_back(pool_.Resolve(argument));
+    const std::span<const Facts> arguments = summary_->arguments;
+    const auto is_as_given = [&](const Facts& facts) { return pool_.Resolve(facts) == facts; };
+    if (!std::ranges::all_of(arguments, is_as_given)) {
+      summary_->required = pool_.arena().Copy(arguments);
+      for (Facts& facts : summary_->required) facts = pool_.Resolve(facts);
     }
-    for (const Node* result : results_) {
-      const auto index = static_cast<size_t>(result->attr("index").integer());
-      summary_->results.resize(std::max(summary_->results.size(), index + 1));
-      summary_->results[index] = refiner_.Passed(result->input(0));
+    const auto boundary = graph_.BoundaryNodes();
+    summary_->results = pool_.arena().NewArray<Facts>(boundary.size() - arguments.size());
+    for (const Node* node : boundary) {
+      if (node->op() != Op::kRetval) continue;
+      summary_->results[node->attr("index").integer()] = refiner_.Passed(node->input(0));
     }
   }
 
@@ -175,11 +169,10 @@ class GraphWalk {
   FactTable& table_;
   NodeRefiner refiner_;
   Summary* summary_;
-  absl::InlinedVector<const Node*, 2> results_;
+  uint32_t num_equalities_at_start_ = pool_.num_equalities();
   absl::Status status_;
-  NodeId next_id_ = 0;
-  std::vector<Stage> stages_;  // By id, of the nodes that are taken before any scheduling.
-  absl::InlinedVector<const Node*, 2> pending_;
+  std::vector<const Node*> order_;  // Empty if the ids are in order.
+  NodeId position_ = 0;
 
   std::unique_ptr<V1Flow> flow_;
   std::vector<ScheduleStep> steps_;
@@ -204,7 +197,7 @@ void CompleteWantedSummaries(Analysis& analysis) {
     Summary& summary = *task.summary;
     if (summary.state == Summary::State::kWanted) {
       if (task.walk == nullptr) {
-        FactTable& table = analysis.store.tables.emplace_back(*summary.body);
+        FactTable& table = analysis.store.tables.emplace_front(*summary.body);
         summary.table = &table;
         task.walk = std::make_unique<GraphWalk>(analysis, table, Certainty::kResults, &summary);
         analysis.summaries.Begin(*summary.body);
@@ -212,7 +205,9 @@ void CompleteWantedSummaries(Analysis& analysis) {
       const Progress progress = task.walk->Resume();
       if (progress == Progress::kWaiting) continue;
       analysis.summaries.End(*summary.body);
-      if (progress == Progress::kFailed) summary.failure = task.walk->innermost_failure();
+      if (progress == Progress::kFailed) {
+        summary.failure = analysis.store.pool.arena().Copy(task.walk->innermost_failure());
+      }
       summary.state = progress == Progress::kDone ? Summary::State::kDone : Summary::State::kFailed;
     }
     stack.pop_back();

@@ -17,7 +17,6 @@
 namespace graft {
 
 using internal::Facts;
-using internal::FactsList;
 using internal::Progress;
 
 class ShapeRefiner::State {
@@ -25,7 +24,7 @@ class ShapeRefiner::State {
   State(const Graph& graph, const ShapeRefinerOptions& options)
       : graph_(graph),
         requires_functions_(options.require_shape_inference_fns),
-        table_(store_->tables.emplace_back(graph)),
+        table_(store_->tables.emplace_front(graph)),
         analysis_{*store_, options.shape_functions,
                   options.graph_version.value_or(graph.module().info().producer_version)},
         refiner_(analysis_, table_, internal::Certainty::kNone),
@@ -66,7 +65,7 @@ class ShapeRefiner::State {
     absl::StatusOr<bool> has_changed = Propagate(edited, journal);
     for (; !has_changed.ok() && !journal.empty(); journal.pop_back()) {
       Undo& undo = journal.back();
-      const std::span<Facts> outputs = table_.outputs(*undo.node);
+      const std::span<Facts> outputs = table_.Reset(*undo.node);
       undo.outputs.resize(outputs.size());
       std::ranges::copy(undo.outputs, outputs.begin());
       records_[*undo.node] = std::move(undo.record);
@@ -76,6 +75,8 @@ class ShapeRefiner::State {
   }
 
  private:
+  using FactsList = absl::InlinedVector<Facts, 2>;
+
   // What a node was last inferred from.
   struct Record {
     const Operation* operation = nullptr;

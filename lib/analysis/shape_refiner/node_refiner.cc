@@ -28,10 +28,6 @@ std::string DescribeInputs(ShapeContext& c) {
              c.num_inputs() > kMaxInputsInMessage ? ", ...)" : ")");
 }
 
-bool HasTrackedType(Output output) {
-  return !output.is_ref() && (IsInteger(output.dtype()) || output.dtype() == DataType::kBool);
-}
-
 // Initializers, savers and training steps are fetched apart from what reads their operands. What is
 // restored from a checkpoint, though, is read only to be assigned.
 bool IsRunApart(const Node& node) {
@@ -44,7 +40,8 @@ bool IsRunApart(const Node& node) {
 
 // How many elements it has if they are few enough to track, and otherwise -1.
 int TrackedCount(Shape shape) {
-  const int64_t count = shape.is_static() ? shape.num_elements().value_or(-1) : -1;
+  if (!shape.is_static()) return -1;
+  const int64_t count = shape.rank() == 0 ? 1 : shape.num_elements().value_or(-1);
   return count <= kMaxTrackedElements ? static_cast<int>(count) : -1;
 }
 
@@ -71,43 +68,15 @@ bool NodeRefiner::AlwaysRuns(const Node& node) {
   return needs_all_ ? !IsRunApart(node) : needed_->contains(node);
 }
 
-const ShapeFunction* NodeRefiner::UserFunction(const Node& node) const {
-  return analysis_.registry != nullptr ? analysis_.registry->Find(node.op_name()) : nullptr;
-}
-
 bool NodeRefiner::HasShapeFunction(const Node& node) const {
   return RunsFunctions(node.op()) || IsMerge(node.op()) || BuiltinShapeRule(node.op()) != nullptr ||
          UserFunction(node) != nullptr;
 }
 
-Progress NodeRefiner::Infer(const Node& node) {
-  const std::span<Facts> outputs = table_.outputs(node);
-  constants_.Forget(node);
-  const ShapeFunction* function = UserFunction(node);
-  if (function == nullptr && InferTrivially(node, outputs)) return Progress::kDone;
-  return InferInFull(node, function, outputs);
-}
-
-// Most nodes of a frozen graph or a small body only hold or hand on a value, and leave nothing
-// open.
-bool NodeRefiner::InferTrivially(const Node& node, std::span<Facts> outputs) {
-  if (node.op() == Op::kConst) {
-    outputs[0] = FactsOfTensor(node.attr("value").tensor(), pool_);
-  } else if (node.op() == Op::kIdentity && !IsDeferred(*node.input(0).node)) {
-    outputs[0] = table_[node.input(0)];
-  } else {
-    return node.op() == Op::kRetval || node.op() == Op::kNoOp;
-  }
-  const Facts& facts = outputs[0];
-  return !facts.shape.list().has_blanks &&
-         !(HasTrackedType(node.output()) && facts.elements.list().has_blanks);
-}
-
 Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* function,
                                   std::span<Facts> outputs) {
-  std::ranges::fill(outputs, Facts());
-  NodeInference inference = {node, outputs, table_, pool_, *this, analysis_.graph_version};
-  ShapeContext c(inference);
+  NodeInference inference = {outputs, table_, pool_, *this, analysis_.graph_version};
+  ShapeContext c = inference.ContextOf(node);
 
   Reason reason = Reason::kShapeFunction;
   if (function != nullptr) {
@@ -120,7 +89,8 @@ Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* functio
     reason = Reason::kBodyNotAnalysed;
   } else if (const ShapeRule* rule = BuiltinShapeRule(node.op())) {
     RunRule(*rule, c);
-    if (!outputs.empty() && c.ok()) InferValues(c);
+    if (!outputs.empty() && c.ok() && constants_.HasConstantInputs(node))
+      DeferOrEvaluate(node, outputs);
   } else {
     reason = Reason::kNoShapeFunction;
   }
@@ -129,21 +99,23 @@ Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* functio
   return Progress::kDone;
 }
 
-void NodeRefiner::RunRule(const ShapeRule& rule, ShapeContext& c) {
-  if (!RuleCache::Covers(c.node().op())) return rule(c);
-  const RuleCache::Question question = RuleCache::Ask(c.node(), table_, pool_);
-  if (question.operation == nullptr) return rule(c);
+[[gnu::always_inline]] inline void NodeRefiner::RunRule(const ShapeRule& rule, ShapeContext& c) {
+  const Node& node = c.node();
   const std::span<Facts> outputs = c.inference().outputs;
-  if (analysis_.rules.Recall(question, outputs)) return;
+  RuleCache::Entry* entry =
+      RuleCache::Covers(node.op()) ? analysis_.rules.EntryFor(node, table_) : nullptr;
+  if (entry != nullptr && analysis_.rules.Recall(*entry, outputs)) return;
 
   const std::pair before(num_enquiries_, pool_.next_id());
   rule(c);
-  if (c.ok() && before == std::pair(num_enquiries_, pool_.next_id())) {
-    analysis_.rules.Remember(question, outputs);
+  if (outputs.empty() || !c.ok()) return;
+  if (!IsFloating(FirstType(node))) InferValues(c);
+  if (entry != nullptr && c.ok() && before == std::pair(num_enquiries_, pool_.next_id())) {
+    analysis_.rules.Remember(*entry, outputs);
   }
 }
 
-Progress NodeRefiner::Refuse(ShapeContext& c) {
+[[gnu::cold]] Progress NodeRefiner::Refuse(ShapeContext& c) {
   failure_ = Cat(c.node(), ": ", c.inference().error, DescribeInputs(c));
   is_failure_inside_ = false;
   std::ranges::fill(c.inference().outputs, Facts());
@@ -196,45 +168,59 @@ void NodeRefiner::PassHandles(ShapeContext& c) {
 }
 
 void NodeRefiner::InferValues(ShapeContext& c) {
-  const Node& node = c.node();
   const Facts& first = c.inference().outputs[0];
-  const DataType dtype = node.output().dtype();
+  const DataType dtype = FirstType(c.node());
   if (dtype == DataType::kVariant || dtype == DataType::kResource) PassHandles(c);
+  if (!IsTracked(dtype) || first.has_elements()) return;
+  const int count = TrackedCount(first.shape);
+  if (count >= 0 && !MoveValues(c)) CalculateValues(c, count);
+}
 
-  const int count = HasTrackedType(node.output()) ? TrackedCount(first.shape) : -1;
-  if (count >= 0 && !first.has_elements() && !MoveValues(c)) CalculateValues(c, count);
-
-  // A constant waits to be asked for, unless it is the likes of a shape or its own is still open.
-  if (constants_.Defer(node) && !first.elements.is_static() &&
-      (count >= 0 || !first.shape.is_static())) {
+// A constant waits to be asked for, unless it is the likes of a shape or its own is still open.
+void NodeRefiner::DeferOrEvaluate(const Node& node, std::span<const Facts> outputs) {
+  const Facts& first = outputs[0];
+  const bool is_known = first.elements.is_static();
+  if ((is_known && outputs.size() == 1) || !constants_.Defer(node) || is_known) return;
+  if (!first.shape.is_static() || (IsTracked(FirstType(node)) && TrackedCount(first.shape) >= 0)) {
     constants_.Evaluate(node.output());
   }
 }
 
-void NodeRefiner::NameUnknowns(const Node& node, std::span<Facts> outputs, Reason reason) {
-  for (int port = 0; port < node.num_outputs(); ++port) {
+[[gnu::always_inline]] inline void NodeRefiner::NameUnknowns(const Node& node,
+                                                             std::span<Facts> outputs,
+                                                             Reason reason) {
+  const std::span<const DataType> dtypes = node.operation().output_types();
+  for (size_t port = 0; port < outputs.size(); ++port) {
     Facts& facts = outputs[port];
-    const DataType dtype = node.operation().output_types()[port];
-    // A ref may be reassigned, so no symbol could stand for its size or its value.
-    if (IsRef(dtype)) {
-      facts.shape = pool_.Map(pool_.Resolve(facts.shape), [](Dim) { return Dim(); });
-      continue;
+    const DataType dtype = dtypes[port];
+    if (facts.shape.list().has_blanks || IsRef(dtype) ||
+        (IsIndexType(dtype) && facts.elements.list().has_blanks)) {
+      NameUnknowns(facts, dtype, {&node, reason});
     }
-    if (facts.shape.list().has_blanks) {
-      facts.shape = pool_.NameBlanks(facts.shape, SymbolKind::kSize, {&node, reason});
-    }
-    if (!IsIndexType(dtype) || !facts.elements.list().has_blanks) continue;
-    if (!facts.has_elements()) {
-      const int count = facts.shape.rank() <= 1 ? TrackedCount(facts.shape) : -1;
-      if (count < 0 || count > kMaxNamedElements) continue;
-      facts.elements = pool_.Intern(Dims::OfRank(count));
-    }
-    facts.elements = pool_.NameBlanks(facts.elements, SymbolKind::kValue, {&node, Reason::kValue});
   }
 }
 
+void NodeRefiner::NameUnknowns(Facts& facts, DataType dtype, Origin origin) {
+  // A ref may be reassigned, so no symbol could stand for its size or its value.
+  if (IsRef(dtype)) {
+    facts.shape = pool_.Map(pool_.Resolve(facts.shape), [](Dim) { return Dim(); });
+    return;
+  }
+  facts.shape = pool_.NameBlanks(facts.shape, SymbolKind::kSize, origin);
+  if (!IsIndexType(dtype) || !facts.elements.list().has_blanks) return;
+  origin.reason = Reason::kValue;
+  if (!facts.has_elements()) {
+    const int count = facts.shape.rank() <= 1 ? TrackedCount(facts.shape) : -1;
+    if (count < 0 || count > kMaxNamedElements) return;
+    Dims named = Dims::Scalar();
+    for (int i = 0; i < count; ++i) named.Append(pool_.NewSymbol(SymbolKind::kValue, origin));
+    facts.elements = pool_.Intern(named);
+  }
+  facts.elements = pool_.NameBlanks(facts.elements, SymbolKind::kValue, origin);
+}
+
 void NodeRefiner::SetFirstOutput(const Node& node, const Facts& facts) {
-  const std::span<Facts> outputs = table_.outputs(node);
+  const std::span<Facts> outputs = table_.Reset(node);
   std::ranges::fill(outputs, Facts{.shape = SymbolPool::Scalar()});
   outputs[0] = facts;
   NameUnknowns(node, outputs, IsMerge(node.op()) ? Reason::kLoopChangesIt : Reason::kShapeFunction);
@@ -243,8 +229,8 @@ void NodeRefiner::SetFirstOutput(const Node& node, const Facts& facts) {
 absl::Status NodeRefiner::Declare(Output output, const ShapeSpec& spec) {
   const Node& node = *output.node;
   const std::span<Facts> outputs = table_.outputs(node);
-  NodeInference inference = {node, outputs, table_, pool_, *this, analysis_.graph_version};
-  ShapeContext c(inference);
+  NodeInference inference = {outputs, table_, pool_, *this, analysis_.graph_version};
+  ShapeContext c = inference.ContextOf(node);
   Shape& shape = outputs[output.port].shape;
   const Dims refined = c.Unify(DeclaredShape(c, spec), shape);
   if (!c.ok()) {

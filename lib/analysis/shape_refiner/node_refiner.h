@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 #include <optional>
 #include <string>
 
@@ -19,7 +19,7 @@ namespace graft::internal {
 // What a Shapes keeps alive.
 struct ShapeStore {
   SymbolPool pool;
-  std::deque<FactTable> tables;
+  std::forward_list<FactTable> tables;
 };
 
 struct Analysis;
@@ -32,7 +32,7 @@ struct Analysis {
   const ShapeRegistry* registry;
   int graph_version;
   CallSummaries summaries{store.pool, [this] { CompleteWantedSummaries(*this); }};
-  RuleCache rules = {};
+  RuleCache rules{store.pool};
   int64_t constant_bytes_left = int64_t{64} << 20;
 };
 
@@ -47,6 +47,11 @@ enum class Certainty : uint8_t {
 // computation, so it has an ordinary shape function.
 constexpr bool JoinsInputs(Op op) { return IsMerge(op) && op != Op::kInternalXlaMerge; }
 
+inline DataType FirstType(const Node& node) { return node.operation().output_types()[0]; }
+
+// Whether the elements of a small tensor of this type are.
+constexpr bool IsTracked(DataType dtype) { return !IsRef(dtype) && HasIntegerElements(dtype); }
+
 enum class Progress : uint8_t { kDone, kFailed, kWaiting };
 
 class NodeRefiner final : private Surroundings {
@@ -55,6 +60,8 @@ class NodeRefiner final : private Surroundings {
       : analysis_(analysis),
         pool_(analysis.store.pool),
         table_(table),
+        registry_(analysis.registry != nullptr && !analysis.registry->empty() ? analysis.registry
+                                                                              : nullptr),
         certainty_(certainty),
         constants_(table, pool_, analysis.constant_bytes_left) {}
   NodeRefiner(const NodeRefiner&) = delete;
@@ -67,7 +74,13 @@ class NodeRefiner final : private Surroundings {
 
   // Replaces the facts of the node's outputs. Unless it is done, they are then blank; if it is
   // waiting, the analysis has summaries to work out before the node is tried again.
-  Progress Infer(const Node& node);
+  [[gnu::always_inline]] Progress Infer(const Node& node) {
+    const std::span<Facts> outputs = table_.Reset(node);
+    constants_.Forget(node);
+    const ShapeFunction* function = UserFunction(node);
+    if (function == nullptr && InferTrivially(node, outputs)) return Progress::kDone;
+    return InferInFull(node, function, outputs);
+  }
   // Sets a Merge's outputs, and those of any node whose first is known by other means.
   void SetFirstOutput(const Node& node, const Facts& facts);
   // Gives every output a shape of unknown rank, and remembers why.
@@ -89,25 +102,44 @@ class NodeRefiner final : private Surroundings {
 
  private:
   const Tensor* Evaluate(Output output) override {
-    ++num_enquiries_;
+    if (!table_[output].elements.is_static()) ++num_enquiries_;
     constants_.Evaluate(output);
     return constants_.Known(output);
   }
 
   void FindNeededNodes();
-  const ShapeFunction* UserFunction(const Node& node) const;
-  bool InferTrivially(const Node& node, std::span<Facts> outputs);
+  const ShapeFunction* UserFunction(const Node& node) const {
+    return registry_ != nullptr ? registry_->Find(node.op_name()) : nullptr;
+  }
+  // Most nodes of a frozen graph or a small body only hold or hand on a value, and leave nothing
+  // open.
+  [[gnu::always_inline]] bool InferTrivially(const Node& node, std::span<Facts> outputs) {
+    if (node.op() == Op::kConst) {
+      outputs[0] = FactsOfTensor(node.attr("value").tensor(), pool_);
+    } else if (node.op() == Op::kIdentity && !IsDeferred(*node.input(0).node)) {
+      outputs[0] = table_[node.input(0)];
+    } else {
+      return node.op() == Op::kRetval || node.op() == Op::kNoOp;
+    }
+    const bool is_open = outputs[0].shape.list().has_blanks ||
+                         (outputs[0].elements.list().has_blanks && IsTracked(FirstType(node)));
+    if (is_open) outputs[0] = {};
+    return !is_open;
+  }
   Progress InferInFull(const Node& node, const ShapeFunction* function, std::span<Facts> outputs);
   void RunRule(const ShapeRule& rule, ShapeContext& c);
   Progress RunFunctional(ShapeContext& c);
   Progress Refuse(ShapeContext& c);
   void PassHandles(ShapeContext& c);
   void InferValues(ShapeContext& c);
+  void DeferOrEvaluate(const Node& node, std::span<const Facts> outputs);
   void NameUnknowns(const Node& node, std::span<Facts> outputs, Reason reason);
+  void NameUnknowns(Facts& facts, DataType dtype, Origin origin);
 
   Analysis& analysis_;
   SymbolPool& pool_;
   FactTable& table_;
+  const ShapeRegistry* registry_;  // Null if it is empty.
   Certainty certainty_;
   LazyConstants constants_;
   const ControlContexts* contexts_ = nullptr;

@@ -15,7 +15,7 @@ absl::StatusOr<Shapes> RefineShapes(const Graph& graph, const RefineShapesOption
       options.assume_whole_graph_runs ? Certainty::kPresumed : Certainty::kResults;
   while (true) {
     const auto store = std::make_shared<internal::ShapeStore>();
-    internal::FactTable& table = store->tables.emplace_back(graph);
+    internal::FactTable& table = store->tables.emplace_front(graph);
     internal::Analysis analysis = {*store, options.shape_functions,
                                    graph.module().info().producer_version};
     const internal::WalkResult result = internal::WalkGraph(analysis, table, certainty);

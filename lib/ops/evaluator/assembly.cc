@@ -10,7 +10,7 @@ namespace graft::evaluator {
 
 absl::StatusOr<Tensor> Splat(const Tensor& value, std::span<const int64_t> sizes) {
   const bool has_value = value.num_stored() > 0 && Product(sizes) > 0;
-  std::string element(has_value ? ElementBytes(value, 0) : "");
+  std::string element(has_value ? value.GetBytes(0) : "");
   if (value.dtype() != DataType::kString) {
     return Tensor::FromBytes(value.dtype(), sizes, std::move(element));
   }
@@ -20,13 +20,6 @@ absl::StatusOr<Tensor> Splat(const Tensor& value, std::span<const int64_t> sizes
 Tensor Zero(DataType dtype) {
   return dtype == DataType::kString ? *Tensor::FromStrings({}, {""})
                                     : TensorBuffer(dtype, {}).Finish();
-}
-
-std::string_view ElementBytes(const Tensor& tensor, int64_t index) {
-  if (tensor.dtype() == DataType::kString) return tensor.GetString(index);
-  if (tensor.num_stored() == 0) return {};
-  const size_t size = ElementSize(tensor.dtype());
-  return tensor.bytes().substr(std::min(index, tensor.num_stored() - 1) * size, size);
 }
 
 Assembly::Assembly(DataType dtype, std::span<const int64_t> sizes, int64_t num_elements)

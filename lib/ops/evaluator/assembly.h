@@ -17,8 +17,6 @@ namespace graft::evaluator {
 absl::StatusOr<Tensor> Splat(const Tensor& value, std::span<const int64_t> sizes);
 // A scalar of zero bits, or the empty string.
 Tensor Zero(DataType dtype);
-// The bits or the text of an element. A zero that is not stored has none.
-std::string_view ElementBytes(const Tensor& tensor, int64_t index);
 
 // Starts as zeros. Sources have its element type and outlive it.
 class Assembly {

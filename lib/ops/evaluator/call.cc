@@ -9,10 +9,6 @@
 namespace graft::evaluator {
 namespace {
 
-bool IsZero(std::string_view bytes) {
-  return bytes.find_first_not_of('\0') == std::string_view::npos;
-}
-
 // The source whose one value is all that `sources` hold, or null.
 const Tensor* SoleValue(std::span<const Tensor> sources) {
   const Tensor* first = nullptr;
@@ -23,9 +19,7 @@ const Tensor* SoleValue(std::span<const Tensor> sources) {
       first = &source;
       continue;
     }
-    const std::string_view a = ElementBytes(*first, 0);
-    const std::string_view b = ElementBytes(source, 0);
-    if (a != b && (source.dtype() == DataType::kString || !IsZero(a) || !IsZero(b))) return nullptr;
+    if (first->GetBytes(0) != source.GetBytes(0)) return nullptr;
   }
   return first;
 }

@@ -43,7 +43,7 @@ class ValueNumbers {
   }
 
   int64_t Number(const Tensor& tensor, int64_t index) {
-    std::string_view key = ElementBytes(tensor, index);
+    std::string_view key = tensor.GetBytes(index);
     if (tensor.dtype() != DataType::kString) {
       if (std::isnan(tensor.GetReal(index))) return count_++;
       if (tensor.GetReal(index) == 0) key = {};

@@ -25,7 +25,7 @@ namespace {
 
 using RulesByOp = std::array<const ShapeRule*, kNumBuiltinOps>;
 
-RulesByOp IndexRules() {
+[[gnu::cold]] RulesByOp IndexRules() {
   RulesByOp rules = {};
   for (const shape_functions::ShapeFamily family : shape_functions::AllFamilies()) {
     for (const shape_functions::ShapeRow& row : family) {
@@ -40,17 +40,20 @@ bool MakesDataset(const OpSignature& signature) {
          signature.outputs[0].type == DataType::kVariant;
 }
 
+// Hundreds of ops need no row, since their signature says all there is to say.
+[[gnu::noinline]] const ShapeRule* RuleFromSignature(Op op) {
+  static constexpr ShapeRule kScalars = shape_functions::ScalarOutputs;
+  const OpSignature& signature = BuiltinSignature(op);
+  return signature.outputs.empty() || MakesDataset(signature) ? &kScalars : nullptr;
+}
+
 }  // namespace
 
 const ShapeRule* BuiltinShapeRule(Op op) {
   if (!IsBuiltin(op)) return nullptr;
   static const RulesByOp kRules = IndexRules();
-  if (const ShapeRule* rule = kRules[static_cast<int>(op)]) return rule;
-
-  // Hundreds of ops need no row, since their signature says all there is to say.
-  static constexpr ShapeRule kScalars = shape_functions::ScalarOutputs;
-  const OpSignature& signature = BuiltinSignature(op);
-  return signature.outputs.empty() || MakesDataset(signature) ? &kScalars : nullptr;
+  const ShapeRule* rule = kRules[static_cast<int>(op)];
+  return rule != nullptr ? rule : RuleFromSignature(op);
 }
 
 }  // namespace graft

@@ -92,7 +92,9 @@ bool IsModestAtom(const Atom& atom) {
 Interval BoundsOf(Dim dim) {
   if (dim.is_constant()) return {dim.value(), dim.value()};
   if (dim.is_blank()) return {};
-  if (const Atom* atom = AsAtom(dim); atom != nullptr && atom->bounds.low >= 0) return atom->bounds;
+  if (const Atom* atom = AsAtom(dim);
+      atom != nullptr && (atom->bounds.low >= 0 || !atom->alone.is_size))
+    return atom->bounds;
   Interval sum = {0, 0};
   for (const Term& term : dim.polynomial().terms) {
     const Interval part = TermBounds(term);
@@ -120,7 +122,20 @@ bool ProvablyAtLeast(Dim a, Dim b) {
   if (a.is_constant() && b.is_constant()) return a.value() >= b.value();
   if (a.is_blank() || b.is_blank()) return false;
   if (a == b || internal::BoundsOf(a).low >= internal::BoundsOf(b).high) return true;
+  // All that is known of a symbol and a constant is in the symbol's bounds.
+  const internal::Atom* atom = internal::AsAtom(a.is_constant() ? b : a);
+  const bool is_symbol = atom != nullptr && atom->kind == internal::Atom::Kind::kSymbol;
+  if (is_symbol && (a.is_constant() || b.is_constant())) return false;
   return internal::IsNonNegative(a - b, internal::kMaxReplacements);
 }
+
+// Adding to a constant costs no interning.
+bool ProvablyLess(Dim a, Dim b) {
+  if (a.is_constant() && b.is_constant()) return a.value() < b.value();
+  if (a == b) return false;
+  return b.is_constant() ? ProvablyAtLeast(b - 1, a) : ProvablyAtLeast(b, a + 1);
+}
+
+bool ProvablyDifferent(Dim a, Dim b) { return ProvablyLess(a, b) || ProvablyLess(b, a); }
 
 }  // namespace graft

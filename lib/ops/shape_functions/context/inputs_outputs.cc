@@ -9,12 +9,11 @@ namespace graft {
 namespace {
 
 using internal::Facts;
+using internal::HasIntegerElements;
 using internal::SymbolKind;
 
 // Enough for the sizes of the widest SplitV.
 constexpr int64_t kMaxInputValues = 4096;
-
-bool HasIntegerElements(DataType dtype) { return IsInteger(dtype) || dtype == DataType::kBool; }
 
 Dims ElementsOf(const Tensor& tensor) {
   Dims elements = Dims::Scalar();
@@ -26,9 +25,13 @@ Dims ElementsOf(const Tensor& tensor) {
 
 Facts internal::FactsOfTensor(const Tensor& tensor, SymbolPool& pool) {
   Facts facts = {.shape = SymbolPool::Scalar(), .tensor = &tensor};
-  if (!tensor.sizes().empty()) facts.shape = pool.Intern(Dims::Of(tensor.sizes()));
+  if (tensor.rank() > 0) {
+    facts.shape =
+        tensor.rank() == 1 ? pool.InternOne(tensor.size(0)) : pool.Intern(Dims::Of(tensor.sizes()));
+  }
   if (HasIntegerElements(tensor.dtype()) && tensor.num_elements() <= kMaxTrackedElements) {
-    facts.elements = pool.Intern(ElementsOf(tensor));
+    facts.elements = tensor.num_elements() == 1 ? pool.InternOne(tensor.GetInteger(0))
+                                                : pool.Intern(ElementsOf(tensor));
   }
   return facts;
 }
@@ -45,19 +48,15 @@ Dims internal::DeclaredShape(ShapeContext& c, const ShapeSpec& spec) {
   return shape;
 }
 
-ShapeContext::ShapeContext(internal::NodeInference& inference)
-    : node_(inference.node), inference_(inference) {}
-
 int ShapeContext::graph_version() const { return inference_.graph_version; }
-bool ShapeContext::ok() const { return inference_.error.empty(); }
 
 void ShapeContext::SetError(std::string message) {
   inference_.error = message.empty() ? "invalid operands" : std::move(message);
 }
 
-const Facts& ShapeContext::InputFacts(int index) const {
+inline const Facts& ShapeContext::InputFacts(int index) const {
   if (index < 0) index += num_inputs();
-  if (index < 0 || index >= num_inputs()) return internal::kNoFacts;
+  if (static_cast<size_t>(index) >= node_.input_edges().size()) return internal::kNoFacts;
   return inference_.table[node_.input(index)];
 }
 
@@ -65,11 +64,23 @@ Facts* ShapeContext::OutputFacts(int port) const {
   return port >= 0 && port < num_outputs() ? &inference_.outputs[port] : nullptr;
 }
 
-Dims ShapeContext::Input(int index) {
+Shape ShapeContext::InputShape(int index) {
   const Shape shape = inference_.pool.Resolve(InputFacts(index).shape);
   if (!shape.list().has_blanks) return shape;
   // A ref may be reassigned, so each reader names its sizes anew.
   return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+}
+
+Dims ShapeContext::Input(int index) { return InputShape(index); }
+
+Dims ShapeContext::Input(int index, int rank) {
+  const Shape shape = InputShape(index);
+  return shape.rank() == rank ? shape : WithRank(shape, rank);
+}
+
+Dims ShapeContext::InputAtLeast(int index, int rank) {
+  const Shape shape = InputShape(index);
+  return shape.rank() >= rank ? shape : WithRankAtLeast(shape, rank);
 }
 
 Dims ShapeContext::InputAtMost(int index, int rank) {
@@ -168,9 +179,9 @@ void ShapeContext::SetOutput(int port, const Dims& shape) {
   Facts* output = OutputFacts(port);
   if (output == nullptr) return;
   output->elements = {};
-  if (const Shape first = InputFacts(0).shape;
-      first.has_rank() && shape.has_rank() && std::ranges::equal(first.dims(), shape.dims())) {
-    output->shape = first;
+  output->shape = shape.rank() == 0 ? internal::SymbolPool::Scalar() : InputFacts(0).shape;
+  if (output->shape.has_rank() && shape.has_rank() &&
+      std::ranges::equal(output->shape.dims(), shape.dims())) {
     return;
   }
   Require(shape.rank() <= kMaxRank, "a rank of ", shape.rank(), " is too high");

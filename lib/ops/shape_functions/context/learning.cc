@@ -40,10 +40,10 @@ void SymbolPool::LearnShape(Shape unranked, Shape equal) {
   ++epoch_;
 }
 
-void SymbolPool::LearnIsSize(Dim dim) {
-  if (!dim.is_symbolic()) return;
-  const Polynomial& polynomial = dim.polynomial();
-  if (std::exchange(polynomial.is_size, true)) return;
+void SymbolPool::LearnBound(Dim size) {
+  const Polynomial& polynomial = size.polynomial();
+  polynomial.is_size = true;
+  ++num_bounds_;
 
   // A bound on the atom itself also says something about h - 1 once h - 2 is known to be a size.
   const std::span<const Term> terms = polynomial.terms;
@@ -56,7 +56,7 @@ void SymbolPool::LearnIsSize(Dim dim) {
   } else {
     atom.bounds.high = std::min(atom.bounds.high, FloorDiv(offset, -scale).value_or(INT64_MAX));
   }
-  if (dim == atom.dim()) atom.is_modest = true;
+  if (size == atom.dim()) atom.is_modest = true;
 }
 
 Dim SymbolPool::ResolveSymbolic(Dim dim) {

@@ -26,7 +26,8 @@ class Surroundings {
 };
 
 struct NodeInference {
-  const Node& node;
+  ShapeContext ContextOf(const Node& node) { return {node, *this, error}; }
+
   std::span<Facts> outputs;
   const FactTable& table;
   SymbolPool& pool;
@@ -37,6 +38,10 @@ struct NodeInference {
 
 // Like ShapeContext::FromSpec(), but outside functions a named size is the symbol of that name.
 Dims DeclaredShape(ShapeContext& c, const ShapeSpec& spec);
+
+constexpr bool HasIntegerElements(DataType dtype) {
+  return IsInteger(dtype) || dtype == DataType::kBool;
+}
 
 // A tensor's shape and value. It must outlive the pool.
 Facts FactsOfTensor(const Tensor& tensor, SymbolPool& pool);

@@ -12,13 +12,6 @@
 namespace graft {
 namespace internal {
 
-bool PatternReader::Take(std::string_view token) {
-  while (at_ < text_.size() && text_[at_] == ' ') ++at_;
-  if (!text_.substr(at_).starts_with(token)) return false;
-  at_ += token.size();
-  return true;
-}
-
 std::string_view PatternReader::TakeWord() {
   const size_t start = at_;
   while (at_ < text_.size() && (absl::ascii_isalnum(text_[at_]) || text_[at_] == '_')) ++at_;

@@ -1,6 +1,7 @@
 // Reading the shape patterns that graft/ops/shape_registry.h describes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -34,7 +35,14 @@ class PatternReader {
   size_t column() const { return at_ + 1; }
 
  private:
-  bool Take(std::string_view token);
+  [[gnu::always_inline]] bool Take(std::string_view token) {
+    while (at_ < text_.size() && text_[at_] == ' ') ++at_;
+    if (text_.size() - at_ < token.size() ||
+        !std::equal(token.begin(), token.end(), text_.begin() + at_, std::equal_to()))
+      return false;
+    at_ += token.size();
+    return true;
+  }
   std::string_view TakeWord();
   bool ReadItem(PatternItem& item);
   bool ReadShape(ShapePattern& shape);

@@ -1,24 +1,28 @@
 #include "ops/shape_functions/context/symbol_pool.h"
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 #include "absl/hash/hash.h"
-#include "ops/shape_functions/context/digest.h"
 
 namespace graft::internal {
 namespace {
 
-using DimBuffer = absl::InlinedVector<Dim, 8>;
-
 // Most models have fewer lists than this, so their table never grows.
 constexpr size_t kUsualNumLists = 200;
 
-uint64_t DigestOf(std::span<const Dim> dims) {
-  uint64_t digest = dims.size();
-  for (const Dim dim : dims) digest = Digest(digest, dim);
-  return digest;
-}
+struct TermsKey {
+  template <typename H>
+  friend H AbslHashValue(H state, TermsKey key) {
+    for (const Term& term : key.terms) {
+      state = H::combine(std::move(state), term.coefficient, Words{term.atoms()});
+    }
+    return state;
+  }
+
+  std::span<const Term> terms;
+};
 
 // What LearnIsSize() would conclude, for a symbol of which nothing is known yet.
 void MakeSize(const Atom& symbol) {
@@ -30,26 +34,21 @@ void MakeSize(const Atom& symbol) {
 }  // namespace
 
 size_t SymbolPool::ByContent::operator()(const DimList* list) const {
-  return absl::HashOf(DigestOf(list->dims));
+  return absl::HashOf(Words{list->dims});
 }
 size_t SymbolPool::ByContent::operator()(const Polynomial* polynomial) const {
-  uint64_t digest = 0;
-  for (const Term& term : polynomial->terms) {
-    digest = Digest(digest, term.coefficient);
-    for (const Atom* atom : term.atoms()) digest = Digest(digest, atom);
-  }
-  return absl::HashOf(digest);
+  return absl::HashOf(TermsKey{polynomial->terms});
 }
 size_t SymbolPool::ByContent::operator()(const Atom* atom) const {
-  return absl::HashOf(atom->kind, DigestOf(atom->operands));
+  return absl::HashOf(atom->kind, Words{atom->operands});
 }
 size_t SymbolPool::ByContent::operator()(const Handle& handle) const {
-  uint64_t digest = Digest(0, handle.length, handle.declared);
-  for (const HeldTensor& held : handle.tensors) digest = Digest(digest, held.shape);
-  return absl::HashOf(digest);
+  size_t hash = absl::HashOf(handle.length, handle.declared);
+  for (const HeldTensor& held : handle.tensors) hash = absl::HashOf(hash, held.shape);
+  return hash;
 }
 bool SymbolPool::ByContent::operator()(const DimList* a, const DimList* b) const {
-  return a->has_rank == b->has_rank && std::ranges::equal(a->dims, b->dims);
+  return std::ranges::equal(a->dims, b->dims);
 }
 bool SymbolPool::ByContent::operator()(const Polynomial* a, const Polynomial* b) const {
   return std::ranges::equal(a->terms, b->terms);
@@ -127,43 +126,49 @@ Dim SymbolPool::Intern(std::span<const Term> terms) {
   return Dim(*polynomial);
 }
 
-Shape SymbolPool::Intern(std::span<const Dim> dims, bool has_rank) {
-  if (dims.empty()) return has_rank ? Scalar() : Shape();
-  if (!has_rank && !dims[0].is_symbolic()) return {};
-  const DimList wanted = {.dims = dims, .has_rank = has_rank};
-  return Shape(**lists_.lazy_emplace(&wanted, [&](const auto& construct) {
-    construct(new (arena_.Allocate<PooledList>()) PooledList{{
-        .dims = arena_.Copy(dims),
-        .has_rank = has_rank,
-        .is_static = std::ranges::all_of(dims, &Dim::is_constant),
-        .has_blanks = std::ranges::any_of(dims, &Dim::is_blank),
-    }});
-  }));
+const DimList* SymbolPool::NewList(std::span<const Dim> dims, bool has_rank) {
+  Dim* copy = arena_.Allocate<Dim>(dims.size());
+  DimList list = {.dims = {copy, dims.size()}, .has_rank = has_rank, .is_static = true};
+  for (const Dim dim : dims) {
+    std::construct_at(copy++, dim);
+    list.is_static &= dim.is_constant();
+    list.has_blanks |= dim.is_blank();
+  }
+  if (list.is_static) return new (arena_.Allocate<DimList>()) DimList(list);
+  return new (arena_.Allocate<PooledList>()) PooledList{list};
+}
+
+[[gnu::flatten]] Shape SymbolPool::InternInTable(std::span<const Dim> dims) {
+  const DimList wanted = {.dims = dims};
+  return Shape(**lists_.lazy_emplace(
+      &wanted, [&](const auto& construct) { construct(NewList(dims, /*has_rank=*/true)); }));
 }
 
 Shape SymbolPool::NameBlanks(Shape list, SymbolKind kind, Origin origin) {
   if (!list.list().has_blanks) return list;
-  DimBuffer dims(list.dims().begin(), list.dims().end());
-  if (!list.has_rank()) dims.emplace_back();
-  for (Dim& dim : dims) {
-    if (dim.is_blank()) dim = NewSymbol(kind, origin);
-  }
-  return Intern(dims, list.has_rank());
+  if (list.rank() <= 1) return InternOne(NewSymbol(kind, origin), list.has_rank());
+  Dims dims = Dims::Scalar();
+  for (const Dim dim : list.dims()) dims.Append(dim.is_blank() ? NewSymbol(kind, origin) : dim);
+  return InternInTable(dims.stored());
 }
 
 Shape SymbolPool::MapList(Shape list, Replacement replace) {
-  const std::span<const Dim> before = list.list().dims;
-  DimBuffer dims;  // Empty until one changes.
-  for (size_t i = 0; i < before.size(); ++i) {
-    const Dim dim = before[i].is_symbolic() ? replace(before[i]) : before[i];
-    if (dim == before[i]) continue;
-    if (dims.empty()) dims = DimBuffer(before.begin(), before.end());
-    dims[i] = dim;
+  Dims dims = Dims::Scalar();
+  bool has_changed = false;
+  for (const Dim before : list.list().dims) {
+    const Dim after = before.is_symbolic() ? replace(before) : before;
+    has_changed |= after != before;
+    dims.Append(after);
   }
-  return dims.empty() ? list : Intern(dims, list.has_rank());
+  return has_changed ? Intern(dims.stored(), list.has_rank()) : list;
 }
 
 const Handle* SymbolPool::MapHandle(const Handle& handle, Replacement replace) {
+  const auto is_symbolic = [](const HeldTensor& held) { return MayHaveSymbols(held.shape); };
+  if (!handle.length.is_symbolic() && !MayHaveSymbols(handle.declared) &&
+      std::ranges::none_of(handle.tensors, is_symbolic)) {
+    return &handle;
+  }
   Handle mapped = handle;
   for (HeldTensor& held : mapped.tensors) held.shape = Map(held.shape, replace);
   mapped.declared = Map(mapped.declared, replace);

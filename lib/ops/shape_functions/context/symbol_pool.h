@@ -1,11 +1,13 @@
 // Owns and interns everything symbolic in one analysis, and holds what has been learnt about it.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 #include <span>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
@@ -21,6 +23,20 @@ namespace graft::internal {
 enum class SymbolKind : uint8_t {
   kSize,
   kValue,  // An element of a tensor: it may be negative, and arithmetic on it may wrap.
+};
+
+// Hashes Dims, Shapes, pointers and the like by their bits, which Abseil mixes one word at a time.
+template <typename Word>
+struct Words {
+  template <typename H>
+  friend H AbslHashValue(H state, Words words) {
+    for (const Word word : words.all) {
+      state = H::combine(std::move(state), std::bit_cast<uint64_t>(word));
+    }
+    return state;
+  }
+
+  std::span<const Word> all;
 };
 
 class SymbolPool {
@@ -40,12 +56,26 @@ class SymbolPool {
   Dim Compound(Atom::Kind kind, std::span<const Dim> operands, Interval bounds);
   // `terms` are in order, and some term is not constant.
   Dim Intern(std::span<const Term> terms);
-  Shape Intern(std::span<const Dim> dims, bool has_rank);
-  Shape Intern(const Dims& dims) { return dims.has_rank() ? Intern(dims.dims(), true) : Shape(); }
+  Shape Intern(std::span<const Dim> dims, bool has_rank) {
+    if (dims.size() > 1) return InternInTable(dims);
+    if (dims.empty()) return has_rank ? Scalar() : Shape();
+    return has_rank || dims[0].is_symbolic() ? InternOne(dims[0], has_rank) : Shape();
+  }
+  // Most lists are the shape of a short vector or the value of a scalar, and need no hashing.
+  Shape InternOne(Dim dim, bool has_rank = true) {
+    const uint64_t small = static_cast<uint64_t>(dim.value_or(-2)) + 1;
+    if (small >= small_lists_.size() && !dim.is_symbolic()) return InternInTable({&dim, 1});
+    const DimList*& list =
+        dim.is_symbolic() ? dim.polynomial().lists[has_rank ? 1 : 0] : small_lists_[small];
+    if (list == nullptr) list = NewList({&dim, 1}, has_rank);
+    return Shape(*list);
+  }
+  Shape Intern(const Dims& dims) { return dims.has_rank() ? Intern(dims.stored(), true) : Shape(); }
   static Shape Scalar() { return Shape(kEmptyList); }
   const Handle* Intern(const Handle& handle) { return &*handles_.insert(handle).first; }
   const Handle& empty_handle() const { return empty_handle_; }
-  const Tensor* Keep(Tensor tensor) { return &tensors_.emplace_back(std::move(tensor)); }
+  const Tensor* Keep(Tensor tensor) { return &tensors_.emplace_front(std::move(tensor)); }
+  Arena& arena() { return arena_; }
 
   // The list with a new symbol for each blank, or for the whole of it if it is blank.
   Shape NameBlanks(Shape list, SymbolKind kind, Origin origin);
@@ -64,7 +94,12 @@ class SymbolPool {
 
   void LearnEqual(Dim a, Dim b);
   void LearnShape(Shape unranked, Shape equal);
-  static void LearnIsSize(Dim dim);
+  static void LearnIsSize(Dim dim) {
+    if (dim.is_symbolic() && !dim.polynomial().is_size) dim.polynomial().pool->LearnBound(dim);
+  }
+  // Changes whenever anything is learnt.
+  uint32_t num_lessons() const { return epoch_ + num_bounds_; }
+  uint32_t num_equalities() const { return epoch_; }
   bool has_learnt() const { return epoch_ != 0; }
 
   // Rewritten with the equalities learnt so far. Results are cached until the next one.
@@ -72,7 +107,14 @@ class SymbolPool {
   Shape Resolve(Shape list) {
     return has_learnt() && MayHaveSymbols(list) ? ResolveList(list) : list;
   }
-  Facts Resolve(const Facts& facts) { return has_learnt() ? ResolveFacts(facts) : facts; }
+  Facts Resolve(const Facts& facts) {
+    return has_learnt() && MayHaveSymbols(facts) ? ResolveFacts(facts) : facts;
+  }
+
+  static bool MayHaveSymbols(Shape list) { return !list.is_static() && list != Shape(); }
+  static bool MayHaveSymbols(const Facts& facts) {
+    return MayHaveSymbols(facts.shape) || MayHaveSymbols(facts.elements) || facts.handle != nullptr;
+  }
 
  private:
   struct PooledList : DimList {
@@ -95,8 +137,10 @@ class SymbolPool {
 
   static constexpr DimList kEmptyList = {.dims = {}, .has_rank = true, .is_static = true};
 
-  static bool MayHaveSymbols(Shape list) { return !list.is_static() && list != Shape(); }
   Atom& NewAtom(Atom::Kind kind, int weight);
+  const DimList* NewList(std::span<const Dim> dims, bool has_rank);
+  Shape InternInTable(std::span<const Dim> dims);
+  void LearnBound(Dim size);
   Shape MapList(Shape list, Replacement replace);
   const Handle* MapHandle(const Handle& handle, Replacement replace);
   Facts ResolveFacts(const Facts& facts);
@@ -104,15 +148,17 @@ class SymbolPool {
   Shape ResolveList(Shape list);
 
   Arena arena_;
+  std::array<const DimList*, 65> small_lists_ = {};  // [-1], [0], [1] and so on.
   InternTable<DimList> lists_;
   InternTable<Polynomial> polynomials_;
   InternTable<Atom> compounds_;
   absl::node_hash_set<Handle, ByContent> handles_;
   Handle empty_handle_;
   TextMap<Dim> named_;
-  std::deque<Tensor> tensors_;
+  std::forward_list<Tensor> tensors_;
   uint32_t next_id_ = 1;
   uint32_t epoch_ = 0;  // How many equalities have been learnt.
+  uint32_t num_bounds_ = 0;
   int resolution_depth_ = 0;
 };
 
