@@ -1,8 +1,11 @@
 #include "graft/ir/traversal.h"
 
 #include <algorithm>
+#include <concepts>
+#include <utility>
 
 #include "graft/support/status.h"
+#include "ir/topological_ids.h"
 
 namespace graft {
 namespace {
@@ -51,32 +54,71 @@ absl::Status CycleError(std::span<const PathEntry> path, const Node& start) {
   return InvalidArgument(start, " is on a cycle: ", Join(names, " -> "), " -> ", start.name());
 }
 
-}  // namespace
+// Scans the ids, and searches depth first from each node that may read a later one. `Entry` is
+// NodeId or const Node*.
+template <typename Entry>
+class Sorter {
+ public:
+  explicit Sorter(const Graph& graph)
+      : graph_(graph), progress_(graph.id_limit(), Progress::kUnseen), order_(graph.num_nodes()) {}
 
-absl::StatusOr<std::vector<const Node*>> TopologicalOrder(const Graph& graph) {
-  std::vector<const Node*> order;
-  order.reserve(graph.num_nodes());
-  std::vector<Progress> progress(graph.id_limit(), Progress::kUnseen);
-  std::vector<PathEntry> path;  // Up to, but without, the current visit.
-  for (const Node& root : graph.nodes()) {
-    if (progress[root.id()] == Progress::kDone) continue;
+  absl::StatusOr<std::vector<Entry>> Run() && {
+    const bool is_in_order = graph_.ids_are_in_order();
+    const NodeId id_limit = graph_.id_limit();
+    for (NodeId id = 0; id < id_limit; ++id) {
+      const Node* node = graph_.node(id);
+      if (node == nullptr || progress_[id] == Progress::kDone) continue;
+      if (is_in_order || !node->may_follow_higher_id()) {
+        Emit(id);
+      } else {
+        GRAFT_RETURN_IF_ERROR(Search(*node));
+      }
+    }
+    return std::move(order_);
+  }
+
+ private:
+  void Emit(NodeId id) {
+    progress_[id] = Progress::kDone;
+    if constexpr (std::same_as<Entry, NodeId>) {
+      order_[size_++] = id;
+    } else {
+      order_[size_++] = graph_.node(id);
+    }
+  }
+
+  absl::Status Search(const Node& root) {
     PathEntry current(root);
     while (true) {
-      if (const Node* producer = current.NextPending(progress)) {
-        progress[current.node().id()] = Progress::kOnPath;
-        path.push_back(current);
-        if (progress[producer->id()] == Progress::kOnPath) return CycleError(path, *producer);
+      if (const Node* producer = current.NextPending(progress_)) {
+        progress_[current.node().id()] = Progress::kOnPath;
+        path_.push_back(current);
+        if (progress_[producer->id()] == Progress::kOnPath) return CycleError(path_, *producer);
         current = PathEntry(*producer);
         continue;
       }
-      progress[current.node().id()] = Progress::kDone;
-      order.push_back(&current.node());
-      if (path.empty()) break;
-      current = path.back();
-      path.pop_back();
+      Emit(current.node().id());
+      if (path_.empty()) return absl::OkStatus();
+      current = path_.back();
+      path_.pop_back();
     }
   }
-  return order;
+
+  const Graph& graph_;
+  std::vector<Progress> progress_;
+  std::vector<PathEntry> path_;  // Up to, but without, the current visit.
+  std::vector<Entry> order_;
+  size_t size_ = 0;  // How much of the order is filled.
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<const Node*>> TopologicalOrder(const Graph& graph) {
+  return Sorter<const Node*>(graph).Run();
+}
+
+absl::StatusOr<std::vector<NodeId>> TopologicalIds(const Graph& graph) {
+  return Sorter<NodeId>(graph).Run();
 }
 
 NodeSet Ancestors(const Graph& graph, std::span<const Node* const> roots) {

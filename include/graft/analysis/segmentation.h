@@ -86,6 +86,18 @@ struct SegmentValue {
   Shape shape;  // Of unknown rank unless the options had shapes.
 };
 
+namespace internal {
+
+// What the segments of one Segmentation share.
+struct SegmentTables {
+  int IndexOf(const Node& node) const { return node.id() < homes.size() ? homes[node.id()] : -1; }
+
+  std::vector<int> homes;          // By node id: the index of its segment, or -1.
+  std::vector<const Node*> nodes;  // Segment by segment.
+};
+
+}  // namespace internal
+
 class Segment {
  public:
   int index() const { return index_; }      // In its Segmentation.
@@ -94,7 +106,7 @@ class Segment {
 
   // In the graph's topological order.
   std::span<const Node* const> nodes() const { return nodes_; }
-  bool contains(const Node& node) const { return (*homes_)[node] == index_; }
+  bool contains(const Node& node) const { return tables_->IndexOf(node) == index_; }
 
   // What its nodes read from outside, in the order of first use. Linear in the segment's edges.
   std::vector<SegmentValue> Inputs() const;
@@ -110,8 +122,8 @@ class Segment {
  private:
   friend class Segmenter;
 
-  std::vector<const Node*> nodes_;
-  std::shared_ptr<const NodeMap<int>> homes_;
+  std::span<const Node* const> nodes_;
+  std::shared_ptr<const internal::SegmentTables> tables_;
   Shapes shapes_;
   std::string backend_name_;
   std::string device_;
@@ -135,7 +147,7 @@ class Segmentation {
   int num_nodes() const { return num_nodes_; }  // In all the segments.
   // Null for a node that was left out.
   const Segment* SegmentOf(const Node& node) const {
-    const int home = (*homes_)[node];
+    const int home = tables_->IndexOf(node);
     return home < 0 ? nullptr : &segments_[home];
   }
 
@@ -147,7 +159,7 @@ class Segmentation {
   const Graph* graph_ = nullptr;
   int num_nodes_ = 0;
   std::vector<Segment> segments_;
-  std::shared_ptr<const NodeMap<int>> homes_;  // The index of each node's segment, or -1.
+  std::shared_ptr<const internal::SegmentTables> tables_;
   std::shared_ptr<const struct SegmentFindings> findings_;
 };
 

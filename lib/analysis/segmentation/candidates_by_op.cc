@@ -1,4 +1,5 @@
 #include <bitset>
+#include <memory>
 #include <string>
 
 #include "absl/container/flat_hash_set.h"
@@ -8,7 +9,7 @@
 namespace graft {
 namespace {
 
-// Tests a node of a built-in op without reading its name.
+// Tests a node of a built-in op without reading its name. Copies of a test share one.
 class OpSet {
  public:
   explicit OpSet(std::span<const std::string> names) : names_(names.begin(), names.end()) {
@@ -30,11 +31,13 @@ class OpSet {
 }  // namespace
 
 CandidateTest CandidateTest::OnlyOps(std::span<const std::string> op_names) {
-  return [ops = OpSet(op_names)](const Node& node) { return ops.contains(node); };
+  return
+      [ops = std::make_shared<OpSet>(op_names)](const Node& node) { return ops->contains(node); };
 }
 
 CandidateTest CandidateTest::AllOpsBut(std::span<const std::string> op_names) {
-  return [ops = OpSet(op_names)](const Node& node) { return !ops.contains(node); };
+  return
+      [ops = std::make_shared<OpSet>(op_names)](const Node& node) { return !ops->contains(node); };
 }
 
 }  // namespace graft

@@ -29,10 +29,10 @@ class Contractor {
         budget_(kBaseBudget + kBudgetPerVertex * dependencies.size()) {
     for (const ClusterProperties& cluster : properties) clusters_.Add(cluster);
     for (int vertex = 0; vertex < dependencies.size(); ++vertex) {
-      dependencies.ForEachPredecessor(vertex, [&](int predecessor) {
+      for (const int predecessor : dependencies.PredecessorsOf(vertex)) {
         predecessors_[vertex].push_back(predecessor);
         successors_[predecessor].push_back(vertex);
-      });
+      }
     }
   }
 
@@ -157,30 +157,31 @@ void SplitIntoParts(const Dependencies& dependencies, const Candidates& candidat
   for (int id = 0; id < id_limit; ++id) {
     const int home = partition.homes[id];
     if (home == kNone) continue;
-    dependencies.ForEachPredecessor(id, [&](int other) {
+    for (const int other : dependencies.PredecessorsOf(id)) {
       if (other < id_limit && partition.homes[other] == home) parts.Union(other, id);
-    });
+    }
   }
   Rehouse(parts, candidates, partition);
 }
 
 // A control edge within a cluster starts a new level, and each part keeps to one level.
-void SplitIntoDataParts(std::span<const Node* const> order, const Candidates& candidates,
-                        Partition& partition) {
+void SplitIntoDataParts(const Graph& graph, std::span<const NodeId> order,
+                        const Candidates& candidates, Partition& partition) {
   UnionFind<> parts(static_cast<int>(partition.homes.size()));
   std::vector<int> levels(partition.homes.size(), 0);
-  for (const Node* node : order) {
+  for (const NodeId id : order) {
+    const Node* node = graph.node(id);
     if (!candidates.contains(*node)) continue;
     const auto level_of = [&](const Node& producer) {
       return partition.HomeOf(producer) == partition.HomeOf(*node) ? levels[producer.id()] : kNone;
     };
-    int& level = levels[node->id()];
+    int& level = levels[id];
     for (const ControlEdge& edge : node->control_inputs()) {
       level = std::max(level, level_of(edge.producer()) + 1);
     }
     for (const Edge& edge : node->input_edges()) level = std::max(level, level_of(edge.producer()));
     for (const Edge& edge : node->input_edges()) {
-      if (level_of(edge.producer()) == level) parts.Union(edge.producer().id(), node->id());
+      if (level_of(edge.producer()) == level) parts.Union(edge.producer().id(), id);
     }
   }
   Rehouse(parts, candidates, partition);

@@ -14,8 +14,8 @@ void SplitIntoParts(const Dependencies& dependencies, const Candidates& candidat
                     Partition& partition);
 // The same by data edges alone, and further where parts would wait for each other. `order` is
 // topological.
-void SplitIntoDataParts(std::span<const Node* const> order, const Candidates& candidates,
-                        Partition& partition);
+void SplitIntoDataParts(const Graph& graph, std::span<const NodeId> order,
+                        const Candidates& candidates, Partition& partition);
 
 // Joins clusters across data edges wherever no other path leads from one to the other, within a
 // budget that is linear in the graph. `dependencies` describes `partition` as it is on entry.

@@ -1,41 +1,70 @@
 #include "analysis/segmentation/dependencies.h"
 
 #include <algorithm>
-#include <utility>
+#include <numeric>
 
 #include "graft/ir/traversal.h"
 
 namespace graft::segmentation {
 
-inline void Dependencies::AddEdge(int from, int to) {
-  if (from == to) return;
-  const int previous = std::exchange(last_edges_[to], static_cast<int>(edges_.size()));
-  edges_.push_back({from, previous});
-  ++successor_counts_[from];
-}
+Dependencies::Dependencies(int first_cluster, int num_clusters)
+    : first_cluster_(first_cluster),
+      starts_(first_cluster + num_clusters + 1),
+      successor_counts_(first_cluster + num_clusters) {}
 
-Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts,
-                           const Partition& partition)
-    : first_cluster_(static_cast<int>(graph.id_limit() + contexts.size())),
-      last_edges_(first_cluster_ + partition.num_clusters, kNone),
-      successor_counts_(last_edges_.size(), 0) {
-  const auto vertex_of = [&](const Node& node) {
-    const int home = partition.HomeOf(node);
-    return home == kNone ? static_cast<int>(node.id()) : ClusterVertex(home);
+Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts)
+    : Dependencies(static_cast<int>(graph.id_limit() + contexts.size()), 0) {
+  const NodeId id_limit = graph.id_limit();
+  NodeMap<ContextId> frame_of_exit;
+  for (ContextId id = 0; id < contexts.size(); ++id) {
+    for (const Node* exit : contexts[id].exits) frame_of_exit[*exit] = id;
+  }
+  const auto add = [&](NodeId vertex) {
+    predecessors_.emplace_back(vertex);
+    ++successor_counts_[vertex];
   };
-  edges_.reserve(2 * graph.num_nodes());
-  for (const Node& node : graph.nodes()) {
-    const int vertex = vertex_of(node);
-    ForEachProducer(node, [&](const Node& producer) {
-      if (!IsBackEdge(producer, node)) AddEdge(vertex_of(producer), vertex);
-    });
+  predecessors_.reserve(2 * graph.num_nodes());
+  for (NodeId id = 0; id < id_limit; ++id) {
+    if (const Node* node = graph.node(id)) {
+      ForEachProducer(*node, [&](const Node& producer) {
+        if (!IsBackEdge(producer, *node)) add(producer.id());
+      });
+      if (IsExit(node->op()) && frame_of_exit[*node] != kRootContext) {
+        add(id_limit + frame_of_exit[*node]);
+      }
+    }
+    starts_[id + 1] = static_cast<int>(predecessors_.size());
   }
   for (ContextId id = 0; id < contexts.size(); ++id) {
-    const int loop = static_cast<int>(graph.id_limit() + id);
-    for (const Node* node : contexts[id].enters) AddEdge(vertex_of(*node), loop);
-    for (const Node* node : contexts[id].next_iterations) AddEdge(vertex_of(*node), loop);
-    for (const Node* node : contexts[id].exits) AddEdge(loop, vertex_of(*node));
+    for (const Node* node : contexts[id].enters) add(node->id());
+    for (const Node* node : contexts[id].next_iterations) add(node->id());
+    starts_[id_limit + id + 1] = static_cast<int>(predecessors_.size());
   }
+}
+
+// A counting sort of the edges by their new ends.
+Dependencies Dependencies::Contracted(const Partition& partition) const {
+  const auto contract = [&](size_t vertex) {
+    const int home = vertex < partition.homes.size() ? partition.homes[vertex] : kNone;
+    return home == kNone ? static_cast<int>(vertex) : ClusterVertex(home);
+  };
+  const auto for_each_edge = [&](auto visit) {
+    for (int vertex = 0; vertex < size(); ++vertex) {
+      const int to = contract(vertex);
+      for (const int predecessor : PredecessorsOf(vertex)) {
+        if (const int from = contract(predecessor); from != to) visit(from, to);
+      }
+    }
+  };
+  Dependencies result(first_cluster_, partition.num_clusters);
+  for_each_edge([&](int from, int to) {
+    ++result.successor_counts_[from];
+    ++result.starts_[to];
+  });
+  std::partial_sum(result.starts_.begin(), result.starts_.end(), result.starts_.begin());
+  result.predecessors_.resize(result.starts_.back());
+  for_each_edge([&](int from, int to) { result.predecessors_[--result.starts_[to]] = from; });
+  return result;
 }
 
 std::vector<int> Dependencies::Order() const {
@@ -46,9 +75,9 @@ std::vector<int> Dependencies::Order() const {
     if (unplaced_successors[vertex] == 0) order.push_back(vertex);
   }
   for (size_t next = 0; next < order.size(); ++next) {
-    ForEachPredecessor(order[next], [&](int predecessor) {
+    for (const int predecessor : PredecessorsOf(order[next])) {
       if (--unplaced_successors[predecessor] == 0) order.push_back(predecessor);
-    });
+    }
   }
   std::ranges::reverse(order);
   return order;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "analysis/segmentation/partition.h"
@@ -7,24 +8,25 @@
 
 namespace graft::segmentation {
 
-// What must run before what, with each cluster contracted to one vertex. The vertices are the node
-// ids, then the v1 contexts, then the clusters; the vertex of a node in a cluster has no edges.
+// What must run before what, in flat arrays. The vertices are the node ids, then the v1 contexts,
+// then any clusters that have been contracted.
 //
 // A loop's back edges are cut. In their place its Enter and NextIteration nodes precede its frame's
 // vertex, which precedes its Exit nodes: a loop's results wait for all of it.
 class Dependencies {
  public:
-  Dependencies(const Graph& graph, const ControlContexts& contexts, const Partition& partition);
+  Dependencies(const Graph& graph, const ControlContexts& contexts);
 
-  int size() const { return static_cast<int>(last_edges_.size()); }
+  // The same with one vertex for each cluster, which takes over the edges of its nodes. Nothing may
+  // have been contracted yet.
+  Dependencies Contracted(const Partition& partition) const;
+
+  int size() const { return static_cast<int>(successor_counts_.size()); }
   int ClusterVertex(int cluster) const { return first_cluster_ + cluster; }
   // Both count an edge as often as it occurs.
   const std::vector<int>& successor_counts() const { return successor_counts_; }
-  template <typename Visit>
-  void ForEachPredecessor(int vertex, Visit&& visit) const {
-    for (int at = last_edges_[vertex]; at != kNone; at = edges_[at].previous) {
-      visit(edges_[at].predecessor);
-    }
+  std::span<const int> PredecessorsOf(int vertex) const {
+    return {predecessors_.data() + starts_[vertex], predecessors_.data() + starts_[vertex + 1]};
   }
 
   // A topological order, which lacks whatever lies on or before a cycle.
@@ -33,17 +35,12 @@ class Dependencies {
   std::vector<int> Positions() const;
 
  private:
-  struct Link {
-    int predecessor;
-    int previous;  // The edge into the same vertex that was added before.
-  };
-
-  void AddEdge(int from, int to);
+  Dependencies(int first_cluster, int num_clusters);
 
   int first_cluster_;
-  std::vector<int> last_edges_;
+  std::vector<int> starts_;  // Of each vertex's predecessors, and one more entry for their end.
+  std::vector<int> predecessors_;
   std::vector<int> successor_counts_;
-  std::vector<Link> edges_;
 };
 
 }  // namespace graft::segmentation

@@ -104,7 +104,7 @@ class PathFinder {
  public:
   PathFinder(const Segmentation& segments, const ControlContexts& contexts)
       : segments_(segments),
-        dependencies_(segments.graph(), contexts, PartitionOf(segments)),
+        dependencies_(Dependencies(segments.graph(), contexts).Contracted(PartitionOf(segments))),
         positions_(dependencies_.Positions()) {}
 
   // A shortest path between the two, without its ends, that is not a single edge; else empty.
@@ -116,13 +116,13 @@ class PathFinder {
     for (size_t next = 0; next < queue.size(); ++next) {
       const int vertex = queue[next];
       bool follows_from = false;
-      dependencies_.ForEachPredecessor(vertex, [&](int predecessor) {
+      for (const int predecessor : dependencies_.PredecessorsOf(vertex)) {
         follows_from |= predecessor == from;
         if (positions_[predecessor] > positions_[from] &&
             successor.emplace(predecessor, vertex).second) {
           queue.push_back(predecessor);
         }
-      });
+      }
       if (!follows_from || vertex == to) continue;
       std::vector<const Node*> path;
       for (int step = vertex; step != to; step = successor[step]) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "analysis/segmentation/properties.h"
 #include "graft/analysis/segment_reasons.h"
@@ -12,6 +13,20 @@
 namespace graft::segmentation {
 
 inline constexpr int kNone = -1;
+
+// A table with an entry for kNone too, which spares loops over nodes a branch that is hard to
+// predict.
+template <typename T>
+class NoneOr {
+ public:
+  explicit NoneOr(size_t size, const T& initial = T()) : entries_(size + 1, initial) {}
+
+  T& operator[](int index) { return entries_[index - kNone]; }
+  const T& operator[](int index) const { return entries_[index - kNone]; }
+
+ private:
+  std::vector<T> entries_;
+};
 
 // Clusters that can be contracted without making a cycle. Some may be empty.
 struct Partition {
@@ -45,6 +60,9 @@ struct Refusals {
   absl::flat_hash_map<NodeId, absl::Status> details;
 };
 
+// The properties of each of `count` groups. `group_of` gives that of a candidate, or kNone.
+std::vector<ClusterProperties> PropertiesOfGroups(const Candidates& candidates, size_t count,
+                                                  absl::FunctionRef<int(NodeId)> group_of);
 // The properties of each cluster, as far as its candidates decide them.
 std::vector<ClusterProperties> PropertiesOfClusters(const Partition& partition,
                                                     const Candidates& candidates);

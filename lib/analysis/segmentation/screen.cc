@@ -1,12 +1,12 @@
 #include "analysis/segmentation/screen.h"
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
 #include "analysis/segmentation/batch.h"
 #include "support/strings.h"
@@ -50,23 +50,33 @@ bool IsOfType(const Device* device, std::string_view wanted) {
          absl::EqualsIgnoreCase(ToAbsl(device->type), ToAbsl(wanted));
 }
 
-Role RoleOf(Op op) {
-  if (op == Op::kIdentity || op == Op::kSnapshot || op == Op::kStopGradient) return Role::kForwards;
-  return op == Op::kConst ? Role::kConstant : Role::kComputes;
-}
+// A table, since comparisons would be branches that are hard to predict.
+constexpr auto kRoles = [] {
+  std::array<Role, static_cast<size_t>(Op::kUnknown) + 1> roles{};
+  roles.fill(Role::kComputes);
+  roles[static_cast<size_t>(Op::kConst)] = Role::kConstant;
+  for (const Op op : {Op::kIdentity, Op::kSnapshot, Op::kStopGradient}) {
+    roles[static_cast<size_t>(op)] = Role::kForwards;
+  }
+  return roles;
+}();
 
 // A constant that no candidate computes with would only pass through a segment. So would the
 // Identity nodes behind it, which is how a frozen graph reads its weights.
-void RefuseIfIdle(const Node& constant, Candidates& candidates, Refusals& refusals) {
-  absl::InlinedVector<const Node*, 4> copies = {&constant};
-  for (size_t next = 0; next < copies.size(); ++next) {
-    for (const Edge& edge : copies[next]->output().uses()) {
+void RefuseIfIdle(const Node& constant, Candidates& candidates, Refusals& refusals,
+                  std::vector<const Node*>& copies) {
+  copies.clear();
+  const Node* value = &constant;
+  for (size_t next = 0;; value = copies[next++]) {
+    for (const Edge& edge : value->output().uses()) {
       const Node& reader = edge.consumer();
       if (!candidates.contains(reader)) continue;
       if (candidates.roles[reader.id()] != Role::kForwards) return;
-      copies.push_back(&reader);
+      copies.emplace_back(&reader);
     }
+    if (next == copies.size()) break;
   }
+  copies.push_back(&constant);
   for (const Node* node : copies) {
     candidates.kind_of[node->id()] = kNone;
     refusals.Add(*node, Obstacle::kIdleConstant);
@@ -84,29 +94,34 @@ class NodeScreen {
         refusals_(refusals),
         kinds_(candidates.kinds) {}
 
-  void Judge(const Node& node) {
-    if (BelongsToExecutor(node.op())) return refusals_.Add(node, Obstacle::kControlFlow);
+  // Its kind, or kNone once it is refused.
+  int Judge(const Node& node) {
+    if (BelongsToExecutor(node.op())) return Refuse(node, Obstacle::kControlFlow);
     if (const absl::Status verdict = options_.is_candidate(node); !verdict.ok()) {
-      return refusals_.Add(node, Obstacle::kUnsupported, verdict);
+      return Refuse(node, Obstacle::kUnsupported, verdict);
     }
     if (!IsLikeLast(node)) {
       if (const Obstacle obstacle = Classify(node); obstacle != Obstacle::kNone) {
-        return refusals_.Add(node, obstacle);
+        return Refuse(node, obstacle);
       }
     }
-    candidates_.kind_of[node.id()] = last_kind_;
-    candidates_.roles[node.id()] = RoleOf(node.op());
+    return last_kind_;
   }
 
  private:
-  // Neighbours are mostly of one kind.
+  int Refuse(const Node& node, Obstacle obstacle, const absl::Status& detail = absl::OkStatus()) {
+    refusals_.Add(node, obstacle, detail);
+    return kNone;
+  }
+
+  // Neighbours are mostly of one kind, and then share the text of their device.
   bool IsLikeLast(const Node& node) const {
-    return is_kind_by_place_ && last_kind_ != kNone && contexts_.of(node) == last_context_ &&
-           node.device() == last_device_;
+    return is_like_by_place_ && contexts_.of(node) == last_context_ &&
+           node.device().data() == last_device_;
   }
 
   // Makes it the last candidate, unless something is in the way.
-  Obstacle Classify(const Node& node) {
+  [[gnu::noinline]] Obstacle Classify(const Node& node) {
     ClusterProperties properties;
     if (options_.needs_shapes()) {
       const Obstacle obstacle = CheckShapes(node, options_, properties);
@@ -120,7 +135,8 @@ class NodeScreen {
     }
     last_kind_ = kind;
     last_context_ = properties.context;
-    last_device_ = node.device();
+    last_device_ = node.device().data();
+    is_like_by_place_ = !options_.needs_shapes() && !options_.group;
     return Obstacle::kNone;
   }
 
@@ -129,34 +145,43 @@ class NodeScreen {
   Candidates& candidates_;
   Refusals& refusals_;
   KindTable kinds_;
-  bool is_kind_by_place_ = !options_.needs_shapes() && !options_.group;
+  bool is_like_by_place_ = false;  // Whether context and device alone decided the last kind.
   int last_kind_ = kNone;
   ContextId last_context_ = kRootContext;
-  std::string_view last_device_;
+  const char* last_device_ = nullptr;
 };
 
 }  // namespace
 
 Candidates Screen(const Graph& graph, const SegmentOptions& options,
                   const ControlContexts& contexts, const Partition& partition, Refusals& refusals) {
-  const auto is_open = [&](const Node& node) {
-    return partition.HomeOf(node) == kNone && refusals.obstacles[node.id()] == Obstacle::kNone;
+  const auto is_open = [&](NodeId id) {
+    return partition.homes[id] == kNone && refusals.obstacles[id] == Obstacle::kNone;
   };
   for (const std::string& name : options.exclude_node_list) {
     const Node* node = graph.Find(name);
-    if (node != nullptr && is_open(*node)) refusals.Add(*node, Obstacle::kExcluded);
+    if (node != nullptr && is_open(node->id())) refusals.Add(*node, Obstacle::kExcluded);
   }
 
   Candidates candidates{.kind_of = std::vector<int>(graph.id_limit(), kNone),
                         .roles = std::vector<Role>(graph.id_limit())};
   NodeScreen screen(options, contexts, candidates, refusals);
-  std::vector<const Node*> constants;
-  for (const Node& node : graph.nodes()) {
-    if (!is_open(node)) continue;
-    screen.Judge(node);
-    if (node.op() == Op::kConst && candidates.contains(node)) constants.push_back(&node);
+  std::vector<NodeId> constants(graph.num_nodes());
+  size_t num_constants = 0;
+  const NodeId id_limit = graph.id_limit();
+  for (NodeId id = 0; id < id_limit; ++id) {
+    const Node* node = graph.node(id);
+    if (node == nullptr || !is_open(id)) continue;
+    candidates.kind_of[id] = screen.Judge(*node);
+    if (candidates.kind_of[id] == kNone) continue;
+    candidates.roles[id] = kRoles[static_cast<size_t>(node->op())];
+    constants[num_constants] = id;
+    num_constants += node->op() == Op::kConst ? 1 : 0;
   }
-  for (const Node* constant : constants) RefuseIfIdle(*constant, candidates, refusals);
+  std::vector<const Node*> copies;
+  for (const NodeId id : std::span(constants).first(num_constants)) {
+    RefuseIfIdle(*graph.node(id), candidates, refusals, copies);
+  }
   return candidates;
 }
 

@@ -11,11 +11,12 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "analysis/segmentation/connect.h"
-#include "analysis/segmentation/sizes.h"
+#include "graft/analysis/union_find.h"
 
 namespace graft::segmentation {
 namespace {
@@ -23,8 +24,8 @@ namespace {
 constexpr int kMaxRefugesTried = 32;
 
 struct Part {
-  ClusterSize size;
-  ClusterProperties properties;
+  ClusterSize size = {};
+  ClusterProperties properties = {};
   int home = kNone;
   int earliest = kNone;  // The first cluster that it could be in.
   int producer = kNone;  // The last cluster that it depends on directly.
@@ -32,10 +33,15 @@ struct Part {
 
 class Settler {
  public:
-  Settler(const Candidates& candidates, const Partition& clusters, int minimum_size)
-      : sizes_(MeasureClusters(clusters, candidates)),
-        properties_(PropertiesOfClusters(clusters, candidates)),
-        minimum_size_(minimum_size) {}
+  Settler(std::span<const Part> parts, int num_clusters, int minimum_size)
+      : sizes_(num_clusters), properties_(num_clusters), minimum_size_(minimum_size) {
+    for (const Part& part : parts) {
+      ClusterProperties& properties = properties_[part.home];
+      const bool is_first = sizes_[part.home].members == 0;
+      properties = is_first ? part.properties : *Merge(properties, part.properties);
+      sizes_[part.home] = sizes_[part.home] + part.size;
+    }
+  }
 
   void Run(std::vector<Part>& parts) {
     std::vector<Part*> readers;
@@ -87,12 +93,12 @@ class Settler {
   void Evacuate(std::vector<Part>& parts) {
     std::vector<ClusterSize> staying(sizes_.size());
     for (const Part& part : parts) {
-      if (part.home != kNone && part.home == part.earliest) {
+      if (part.home == part.earliest) {
         staying[part.home] = staying[part.home] + part.size;
       }
     }
     for (Part& part : parts) {
-      if (part.home == kNone || staying[part.home].Reaches(minimum_size_)) continue;
+      if (staying[part.home].Reaches(minimum_size_)) continue;
       const int furthest = std::min(part.earliest, part.home + kMaxRefugesTried);
       for (int cluster = part.home + 1; cluster <= furthest; ++cluster) {
         if (staying[cluster].Reaches(minimum_size_) && Move(part, cluster)) break;
@@ -105,52 +111,68 @@ class Settler {
   int minimum_size_;
 };
 
-// Fills in where each part is and how far back it could go.
-void LocateParts(const Dependencies& dependencies, std::span<const int> order,
-                 const Candidates& candidates, const Partition& clusters, const Partition& pieces,
-                 std::vector<Part>& parts) {
-  const int first_cluster = clusters.num_clusters - 1;
-  // For a vertex outside the clusters, the first cluster that could run after it.
-  std::vector<int> first_after(dependencies.size(), first_cluster);
-  for (const int vertex : order) {
-    const bool is_member = candidates.KindOf(vertex) != kNone;
-    if (!is_member) {
-      dependencies.ForEachPredecessor(vertex, [&](int other) {
-        const bool in_cluster = candidates.KindOf(other) != kNone;
-        first_after[vertex] = std::min(first_after[vertex],
-                                       in_cluster ? clusters.homes[other] - 1 : first_after[other]);
-      });
-      continue;
+// Fills `parts` with the fragments that links connect, and returns the part of each fragment.
+std::vector<int> JoinFragments(const Fragments& fragments, std::vector<Part>& parts) {
+  const int num_fragments = static_cast<int>(fragments.all.size());
+  NoneOr<int> clusters(num_fragments, kNone);
+  for (int at = 0; at < num_fragments; ++at) clusters[at] = fragments.all[at].cluster;
+  UnionFind<> connected(num_fragments);
+  for (const Fragments::Link link : fragments.links) {
+    const int from = fragments.of_vertex[link.from];
+    const int to = fragments.of_vertex[link.to];
+    if (from != to && clusters[from] == clusters[to]) connected.Union(from, to);
+  }
+  std::vector<int> part_of(num_fragments, kNone);
+  parts.reserve(num_fragments);
+  for (int at = 0; at < num_fragments; ++at) {
+    int& part = part_of[connected.Find(at)];
+    if (part == kNone) {
+      part = static_cast<int>(parts.size());
+      parts.push_back({.home = fragments.all[at].cluster, .earliest = fragments.end_cluster - 1});
     }
-    Part& part = parts[pieces.homes[vertex]];
-    if (std::exchange(part.home, clusters.homes[vertex]) == kNone) part.earliest = first_cluster;
-    dependencies.ForEachPredecessor(vertex, [&](int other) {
-      if (candidates.KindOf(other) == kNone) {
-        part.earliest = std::min(part.earliest, first_after[other]);
-      } else if (const int home = clusters.homes[other]; home != part.home) {
-        part.producer = part.producer == kNone ? home : std::min(part.producer, home);
-        part.earliest = std::min(part.earliest, home);
-      }
-    });
+    parts[part].size = parts[part].size + fragments.all[at].size;
+    part_of[at] = part;
+  }
+  return part_of;
+}
+
+// Fills in how far back each part could go.
+void LocateParts(const Fragments& fragments, std::span<const int> part_of, std::span<Part> parts) {
+  const auto part_at = [&](int vertex) {
+    const int fragment = fragments.of_vertex[vertex];
+    return fragment == kNone ? nullptr : &parts[part_of[fragment]];
+  };
+  // For a vertex outside the clusters, the first cluster that could run after it.
+  std::vector<int> first_after(fragments.of_vertex.size(), fragments.end_cluster - 1);
+  for (const Fragments::Link link : fragments.links | std::views::reverse) {
+    const Part* from = part_at(link.from);
+    Part* to = part_at(link.to);
+    if (to == nullptr) {
+      first_after[link.to] =
+          std::min(first_after[link.to], from != nullptr ? from->home - 1 : first_after[link.from]);
+    } else if (from == nullptr) {
+      to->earliest = std::min(to->earliest, first_after[link.from]);
+    } else if (from != to) {
+      to->producer = to->producer == kNone ? from->home : std::min(to->producer, from->home);
+      to->earliest = std::min(to->earliest, from->home);
+    }
   }
 }
 
 }  // namespace
 
-void SettleParts(const Dependencies& dependencies, std::span<const int> order,
-                 const Candidates& candidates, int minimum_size, Partition& partition) {
-  Partition pieces = partition;
-  SplitIntoParts(dependencies, candidates, pieces);
-  const std::vector<ClusterSize> sizes = MeasureClusters(pieces, candidates);
-  const std::vector<ClusterProperties> properties = PropertiesOfClusters(pieces, candidates);
+void SettleParts(const Candidates& candidates, int minimum_size, Fragments& fragments) {
+  if (fragments.end_cluster - fragments.first_cluster < 2) return;
   std::vector<Part> parts;
-  parts.reserve(sizes.size());
-  for (size_t at = 0; at < sizes.size(); ++at) parts.push_back({sizes[at], properties[at]});
-  LocateParts(dependencies, order, candidates, partition, pieces, parts);
+  const std::vector<int> part_of = JoinFragments(fragments, parts);
+  LocateParts(fragments, part_of, parts);
+  const std::vector<ClusterProperties> properties = PropertiesOfGroups(
+      candidates, parts.size(), [&](NodeId id) { return part_of[fragments.of_vertex[id]]; });
+  for (size_t at = 0; at < parts.size(); ++at) parts[at].properties = properties[at];
 
-  Settler(candidates, partition, minimum_size).Run(parts);
-  for (size_t id = 0; id < partition.homes.size(); ++id) {
-    if (candidates.KindOf(id) != kNone) partition.homes[id] = parts[pieces.homes[id]].home;
+  Settler(parts, fragments.end_cluster, minimum_size).Run(parts);
+  for (size_t at = 0; at < part_of.size(); ++at) {
+    fragments.all[at].cluster = parts[part_of[at]].home;
   }
 }
 

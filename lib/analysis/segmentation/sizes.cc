@@ -10,9 +10,8 @@ std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candi
   std::vector<ClusterSize> sizes(partition.num_clusters);
   for (size_t id = 0; id < partition.homes.size(); ++id) {
     const int home = partition.homes[id];
-    if (home == kNone || candidates.roles[id] == Role::kForwards) continue;
-    ++sizes[home].nodes;
-    if (candidates.roles[id] == Role::kConstant) ++sizes[home].constants;
+    if (home == kNone || candidates.kind_of[id] == kNone) continue;
+    sizes[home] = sizes[home] + SizeOf(candidates.roles[id]);
   }
   return sizes;
 }
@@ -20,8 +19,9 @@ std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candi
 std::vector<int> KeepLargeClusters(const std::vector<ClusterSize>& sizes, int first,
                                    const SegmentOptions& options, Partition& partition,
                                    Refusals& refusals) {
-  std::vector<Obstacle> verdicts(sizes.size(), Obstacle::kNone);
+  NoneOr<Obstacle> verdicts(sizes.size(), Obstacle::kNone);
   std::vector<int> kept;
+  kept.reserve(partition.num_clusters - first);
   for (int cluster = partition.num_clusters - 1; cluster >= first; --cluster) {
     if (sizes[cluster].Reaches(options.minimum_segment_size)) {
       kept.push_back(cluster);
@@ -38,10 +38,11 @@ std::vector<int> KeepLargeClusters(const std::vector<ClusterSize>& sizes, int fi
     }
     std::erase_if(kept, [&](int cluster) { return verdicts[cluster] != Obstacle::kNone; });
   }
+  if (std::ssize(kept) == partition.num_clusters - first) return kept;
 
   for (size_t id = 0; id < partition.homes.size(); ++id) {
     int& home = partition.homes[id];
-    if (home != kNone && verdicts[home] != Obstacle::kNone) {
+    if (verdicts[home] != Obstacle::kNone) {
       refusals.obstacles[id] = verdicts[std::exchange(home, kNone)];
     }
   }

@@ -11,15 +11,20 @@ struct ClusterSize {
   bool Reaches(int minimum) const { return nodes >= minimum && nodes > constants; }
 
   ClusterSize operator+(ClusterSize other) const {
-    return {nodes + other.nodes, constants + other.constants};
+    return {members + other.members, nodes + other.nodes, constants + other.constants};
   }
   ClusterSize operator-(ClusterSize other) const {
-    return {nodes - other.nodes, constants - other.constants};
+    return {members - other.members, nodes - other.nodes, constants - other.constants};
   }
 
+  int members = 0;
   int nodes = 0;  // Those that only forward a value do not count.
   int constants = 0;
 };
+
+inline ClusterSize SizeOf(Role role) {
+  return {1, role != Role::kForwards ? 1 : 0, role == Role::kConstant ? 1 : 0};
+}
 
 // Counts only the nodes that are candidates.
 std::vector<ClusterSize> MeasureClusters(const Partition& partition, const Candidates& candidates);

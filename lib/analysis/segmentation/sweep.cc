@@ -21,33 +21,38 @@ namespace {
 
 // How many waiting kinds a cluster may turn down, which keeps a graph with very many linear.
 constexpr int kMaxKindsTurnedDown = 32;
+// Room that spares a short list its first few moves.
+constexpr size_t kFew = 64;
 
 class Sweep {
  public:
-  Sweep(const Dependencies& dependencies, const Candidates& candidates, Partition& partition)
+  Sweep(const Dependencies& dependencies, const Candidates& candidates, int first_cluster)
       : dependencies_(dependencies),
         candidates_(candidates),
-        partition_(partition),
         unscheduled_successors_(dependencies.successor_counts()),
+        fragments_{.of_vertex = std::vector<int>(dependencies.size(), kNone),
+                   .first_cluster = first_cluster,
+                   .end_cluster = first_cluster},
         kinds_(candidates.kinds.size()) {
-    if (kinds_.size() > 1) CountClustersAhead();
+    if (has_several_kinds()) CountClustersAhead();
   }
 
-  std::vector<int> Run() && {
-    schedule_.reserve(dependencies_.size());
+  Fragments Run() && {
+    fragments_.links.reserve(dependencies_.size() / 2);
+    for (std::vector<int>* ready : {&ready_others_, &ready_members_}) ready->reserve(kFew);
+    fragments_.all.reserve(kFew);
     for (int vertex = 0; vertex < dependencies_.size(); ++vertex) {
-      if (unscheduled_successors_[vertex] == 0) MakeReady(vertex);
+      if (unscheduled_successors_[vertex] == 0) SetAside(vertex);
     }
-    Schedule(ready_others_);
+    ScheduleOthers();
     while (!most_urgent_.empty()) {
       const auto [urgency, kind] = most_urgent_.top();
       most_urgent_.pop();
       if (urgency != kinds_[kind].urgency) continue;
       FillCluster(kind);
-      Schedule(ready_others_);
+      ScheduleOthers();
     }
-    std::ranges::reverse(schedule_);
-    return std::move(schedule_);
+    return std::move(fragments_);
   }
 
  private:
@@ -59,6 +64,8 @@ class Sweep {
     bool is_admitted = false;
   };
 
+  bool has_several_kinds() const { return kinds_.size() > 1; }
+
   std::vector<int>& WaitingKindsLike(const ClusterProperties& properties) {
     return waiting_kinds_[{properties.context, properties.group}];
   }
@@ -67,7 +74,7 @@ class Sweep {
     clusters_ahead_.assign(dependencies_.size(), 0);
     for (const int vertex : dependencies_.Order()) {
       const int kind = candidates_.KindOf(vertex);
-      dependencies_.ForEachPredecessor(vertex, [&](int predecessor) {
+      for (const int predecessor : dependencies_.PredecessorsOf(vertex)) {
         const int other = candidates_.KindOf(predecessor);
         const bool ends_cluster =
             other != kNone && other != kind &&
@@ -75,37 +82,62 @@ class Sweep {
              Conflict(candidates_.kinds[other], candidates_.kinds[kind]) != Obstacle::kNone);
         clusters_ahead_[vertex] = std::max(clusters_ahead_[vertex],
                                            clusters_ahead_[predecessor] + (ends_cluster ? 1 : 0));
-      });
+      }
     }
   }
 
-  // Empties `ready`, which grows meanwhile.
-  void Schedule(std::vector<int>& ready) {
-    while (!ready.empty()) {
-      const int vertex = ready.back();
-      ready.pop_back();
-      schedule_.push_back(vertex);
-      dependencies_.ForEachPredecessor(vertex, [&](int predecessor) {
-        if (--unscheduled_successors_[predecessor] == 0) MakeReady(predecessor);
-      });
+  void ScheduleOthers() {
+    while (!ready_others_.empty()) {
+      const int vertex = ready_others_.back();
+      ready_others_.pop_back();
+      for (const int predecessor : dependencies_.PredecessorsOf(vertex)) {
+        fragments_.links.push_back({predecessor, vertex});
+        if (--unscheduled_successors_[predecessor] == 0) SetAside(predecessor);
+      }
     }
   }
 
-  void MakeReady(int vertex) {
+  // Each member that waited starts a fragment, which takes in what becomes ready behind it.
+  void ScheduleMembers() {
+    while (!ready_members_.empty()) {
+      const int fragment = static_cast<int>(fragments_.all.size());
+      const size_t num_other_roots = ready_members_.size() - 1;
+      ClusterSize size;
+      while (ready_members_.size() > num_other_roots) {
+        const int vertex = ready_members_.back();
+        ready_members_.pop_back();
+        fragments_.of_vertex[vertex] = fragment;
+        size = size + SizeOf(candidates_.roles[vertex]);
+        ReleasePredecessors(vertex);
+      }
+      fragments_.all.push_back({open_cluster_, size});
+    }
+  }
+
+  void ReleasePredecessors(int member) {
+    for (const int predecessor : dependencies_.PredecessorsOf(member)) {
+      const bool is_ready = --unscheduled_successors_[predecessor] == 0;
+      if (is_ready && CanJoin(candidates_.KindOf(predecessor))) {
+        ready_members_.emplace_back(predecessor);
+        continue;
+      }
+      fragments_.links.push_back({predecessor, member});
+      if (is_ready) SetAside(predecessor);
+    }
+  }
+
+  bool CanJoin(int kind) { return kind != kNone && (kind == opening_kind_ || Admit(kind)); }
+
+  // For a ready vertex that no open cluster takes.
+  void SetAside(int vertex) {
     const int kind = candidates_.KindOf(vertex);
-    if (kind == kNone) {
-      ready_others_.push_back(vertex);
-    } else if (kind == opening_kind_ || (open_cluster_ != kNone && Admit(kind))) {
-      Join(vertex);
-    } else {
-      Wait(vertex, kind);
-    }
+    kind == kNone ? ready_others_.push_back(vertex) : Wait(vertex, kind);
   }
 
   void Wait(int vertex, int kind) {
     Kind& state = kinds_[kind];
     state.waiting.push_back(vertex);
-    if (!std::exchange(state.is_listed, true)) {
+    if (has_several_kinds() && !std::exchange(state.is_listed, true)) {
       WaitingKindsLike(candidates_.kinds[kind]).push_back(kind);
     }
     const int urgency = clusters_ahead_.empty() ? 0 : clusters_ahead_[vertex];
@@ -117,14 +149,14 @@ class Sweep {
 
   // What the first nodes lead to comes before what merely waits, which might conflict with it.
   void FillCluster(int first_kind) {
-    open_cluster_ = partition_.num_clusters++;
+    open_cluster_ = fragments_.end_cluster++;
     open_properties_ = candidates_.kinds[first_kind];
     opening_kind_ = Admit(first_kind) ? first_kind : kNone;
     JoinWaiting(first_kind);
-    Schedule(ready_members_);
+    ScheduleMembers();
+    if (!has_several_kinds()) return;
     JoinOtherWaitingKinds();
-    Schedule(ready_members_);
-    open_cluster_ = opening_kind_ = kNone;
+    ScheduleMembers();
   }
 
   void JoinOtherWaitingKinds() {
@@ -156,23 +188,18 @@ class Sweep {
   }
 
   void JoinWaiting(int kind) {
-    for (const int vertex : kinds_[kind].waiting) Join(vertex);
-    kinds_[kind].waiting.clear();
+    std::vector<int>& waiting = kinds_[kind].waiting;
+    ready_members_.insert(ready_members_.end(), waiting.begin(), waiting.end());
+    waiting.clear();
     kinds_[kind].urgency = kNone;
-  }
-
-  void Join(int vertex) {
-    partition_.homes[vertex] = open_cluster_;
-    ready_members_.push_back(vertex);
   }
 
   const Dependencies& dependencies_;
   const Candidates& candidates_;
-  Partition& partition_;
 
   std::vector<int> unscheduled_successors_;  // By vertex.
-  std::vector<int> clusters_ahead_;          // By vertex; empty if there is nothing to choose.
-  std::vector<int> schedule_;
+  Fragments fragments_;
+  std::vector<int> clusters_ahead_;  // By vertex; empty if there is nothing to choose.
   std::vector<int> ready_others_;
   std::vector<int> ready_members_;
 
@@ -188,9 +215,9 @@ class Sweep {
 
 }  // namespace
 
-std::vector<int> SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
-                                   Partition& partition) {
-  return Sweep(dependencies, candidates, partition).Run();
+Fragments SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
+                            int first_cluster) {
+  return Sweep(dependencies, candidates, first_cluster).Run();
 }
 
 }  // namespace graft::segmentation

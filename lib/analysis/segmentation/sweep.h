@@ -1,16 +1,12 @@
 #pragma once
 
-#include <vector>
-
 #include "analysis/segmentation/dependencies.h"
-#include "analysis/segmentation/partition.h"
+#include "analysis/segmentation/fragments.h"
 
 namespace graft::segmentation {
 
-// Puts every candidate into a new cluster of `partition`, which `dependencies` describes. The new
-// clusters are few, need not be connected, and are numbered consumers first. Returns the vertices
-// in a topological order.
-std::vector<int> SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
-                                   Partition& partition);
+// Puts every candidate into a new cluster. These are few, and need not be connected.
+Fragments SweepIntoClusters(const Dependencies& dependencies, const Candidates& candidates,
+                            int first_cluster);
 
 }  // namespace graft::segmentation
