@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "analysis/ready_queue.h"
 #include "graft/ir/traversal.h"
 #include "support/strings.h"
 
@@ -22,31 +23,29 @@ constexpr int kLevelsSearched = 32;
 
 std::string_view FrameName(const Node& enter) { return enter.attr("frame_name").string(); }
 
+bool MayForward(Op op) { return op == Op::kIdentity || IsSwitch(op) || IsEnter(op); }
+
 }  // namespace
 
 class ControlContexts::Finder {
  public:
   Finder(const Graph& graph, ControlContexts& result)
-      : graph_(graph), result_(result), waiting_(graph), forwarded_(graph) {
+      : graph_(graph), result_(result), queue_(graph), forwarded_(graph) {
     result_.of_node_ = NodeMap<ContextId>(graph);
   }
 
   void Run() {
     for (const Node& node : graph_.nodes()) {
-      int& waiting = waiting_[node];
-      ForEachProducer(node, [&](const Node& from) { waiting += !IsBackEdge(from, node); });
-      if (waiting == 0) ready_.push_back(&node);
-      if (IsEnter(node.op())) ++names_[FrameName(node)].num_enters;
+      if (IsEnter(node.op())) ++NameOf(node).num_enters;
     }
-    do {
-      while (!ready_.empty()) {
-        const Node& node = *ready_.back();
-        ready_.pop_back();
-        IsEnter(node.op()) ? Hold(node) : Place(node, ContextFor(node));
-      }
-    } while (OpenIncompleteFrame());
     for (const Node& node : graph_.nodes()) {
-      if (waiting_[node] > 0) PlaceOnCycle(node);
+      if (!queue_.Arrive(node)) continue;
+      Reach(node);
+      ReachReady();
+    }
+    while (OpenIncompleteFrame()) ReachReady();
+    for (NodeId id = 0; id < graph_.id_limit(); ++id) {
+      if (queue_.IsWaiting(id)) PlaceOnCycle(*graph_.node(id));
     }
   }
 
@@ -60,6 +59,21 @@ class ControlContexts::Finder {
     std::vector<const Node*> held;
     ContextId frame = kRootContext;  // Until it is opened.
   };
+
+  // The Enters of a loop mostly come together.
+  Name& NameOf(const Node& enter) {
+    const std::string_view name = FrameName(enter);
+    if (last_name_ == nullptr || last_name_->first != name) {
+      last_name_ = &*names_.try_emplace(name).first;
+    }
+    return last_name_->second;
+  }
+
+  void Reach(const Node& node) { IsEnter(node.op()) ? Hold(node) : Place(node, ContextFor(node)); }
+
+  void ReachReady() {
+    while (const Node* node = queue_.Pop()) Reach(*node);
+  }
 
   const ControlContext& context(ContextId id) const { return result_.contexts_[id]; }
 
@@ -162,10 +176,9 @@ class ControlContexts::Finder {
   }
 
   void NoteForwarding(const Node& node) {
-    const bool forwards = node.op() == Op::kIdentity || IsSwitch(node.op()) ||
-                          (IsEnter(node.op()) && node.attr("is_constant").boolean());
+    if (IsEnter(node.op()) && !node.attr("is_constant").boolean()) return;
     // Two reads of a ref may differ.
-    if (forwards && !node.input(0).is_ref()) forwarded_[node] = Original(node.input(0));
+    if (!node.input(0).is_ref()) forwarded_[node] = Original(node.input(0));
   }
 
   // The gradient of a loop in a branch switches again on that branch's predicate.
@@ -195,14 +208,12 @@ class ControlContexts::Finder {
 
   void Place(const Node& node, ContextId id) {
     result_.of_node_[node] = id;
-    NoteForwarding(node);
+    if (MayForward(node.op())) NoteForwarding(node);
     if (IsSwitch(node.op())) result_.arms_[node] = ArmsOf(node, id);
     if (IsNextIteration(node.op()) && context(id).frame != kRootContext) {
       result_.contexts_[context(id).frame].next_iterations.push_back(&node);
     }
-    ForEachConsumer(node, [&](const Node& to) {
-      if (!IsBackEdge(node, to) && --waiting_[to] == 0) ready_.push_back(&to);
-    });
+    queue_.Finish(node);
   }
 
   // Only in a graph that does not verify.
@@ -213,7 +224,7 @@ class ControlContexts::Finder {
 
   void Hold(const Node& enter) {
     const ContextId outside = result_.of_node_[enter] = WhereAllInputsAreLive(enter);
-    Name& name = names_[FrameName(enter)];
+    Name& name = NameOf(enter);
     const auto [found, is_new] =
         name.entrance_by_outer_frame.try_emplace(context(outside).frame, entrances_.size());
     if (is_new) entrances_.emplace_back();
@@ -248,11 +259,11 @@ class ControlContexts::Finder {
 
   const Graph& graph_;
   ControlContexts& result_;
-  NodeMap<int> waiting_;
+  ReadyQueue queue_;
   NodeMap<Output> forwarded_;  // The value that a node only hands on.
-  std::vector<const Node*> ready_;
   std::vector<ContextId> scratch_;
   TextMap<Name> names_;
+  TextMap<Name>::value_type* last_name_ = nullptr;
   std::vector<Entrance> entrances_;
   size_t first_closed_ = 0;
   absl::flat_hash_map<std::tuple<ContextId, Output, int>, Arms> arms_;
@@ -278,11 +289,6 @@ bool ControlContexts::IsLoopArm(ContextId id) const {
          contexts_[arm.parent].kind == Kind::kFrame && of(*arm.predicate.node) == arm.parent;
 }
 
-bool HasV1ControlFlow(const Graph& graph) {
-  for (const Node& node : graph.nodes()) {
-    if (IsV1ControlFlow(node.op())) return true;
-  }
-  return false;
-}
+bool HasV1ControlFlow(const Graph& graph) { return graph.has_v1_control_flow(); }
 
 }  // namespace graft

@@ -5,6 +5,7 @@
 
 #include "graft/ir/builder.h"
 #include "graft/ir/calls.h"
+#include "graft/ir/limits.h"
 #include "helpers/expect.h"
 #include "helpers/nest_property.h"
 
@@ -366,6 +367,14 @@ TEST(Functionalize, RefusesAndChangesNothing) {
       {Cat(kLoop, handle, "bad = ResourceCountUpTo(handle) {limit=9, T=int32}\n",
            "y = AddV2(step, bad)\n", "next = NextIteration(y)\n out = Exit(turn)"),
        "'bad'", "side effects"},
+      {Cat(kLoop, "y = Neg(x)\n next = NextIteration(step, ^y)\n out = Exit(turn)"), "'next'",
+       "'step' is in the loop 'f', but 'y' is not"},
+      {closed + "out = Exit(turn, ^x)", "'out'", "'x' is not, and only an Enter"},
+      {Cat(kLoop, "bad = ControlTrigger(^zero, ^step)\n next = NextIteration(step, ^bad)\n",
+           "out = Exit(turn)"),
+       "'bad'", "'step' is in the loop 'f', but 'zero' is not"},
+      {Cat(kLoop, "bad = AddV2(zero, step)\n next = NextIteration(bad)\n out = Exit(turn)"),
+       "'bad'", "only an Enter"},
       {forks + "r = TemporaryVariable() {dtype=int32, shape=<>}\n" +
            "bad = Assign(r, s)\n out = Merge(bad, s:1)",
        "'bad'", "same VariableV2"},
@@ -377,6 +386,48 @@ TEST(Functionalize, RefusesAndChangesNothing) {
     EXPECT_ERROR(Functionalize(module), refusal.node, refusal.reason);
     EXPECT_EQ(module.edit_count(), edit_count);
   }
+}
+
+TEST(Functionalize, LoopMayReadAFedTensorWithoutAnEnter) {
+  Module module =
+      WithInputs(kLoop, "y = AddV2(step, x)\n next = NextIteration(y)\n out = Exit(turn)");
+  EXPECT_OK(FunctionalizeWholly(module));
+}
+
+// A small conditional, and then one whose Merges each give a value and its index.
+Module WithWideConditional(int num_results) {
+  Module module = WithInputs("s = Switch(x, p)\n first = Merge(s, s:1)\n t = Switch(first, p)");
+  const Node& fork = *module.main().Find("t");
+  Builder builder(module.main());
+  for (int i = 0; i < num_results; i += 2) {
+    const Output merged = builder.Add("m", Op::kMerge, {fork.output(0), fork.output(1)});
+    module.main().SetPinned(*merged.node, i + 1 < num_results);
+  }
+  return module;
+}
+
+TEST(Functionalize, RefusesTooManyResultsOfAnIfBeforeEditing) {
+  Module widest = WithWideConditional(kMaxOutputs);
+  EXPECT_OK(Functionalize(widest).status());
+  EXPECT_EQ(widest.functions().size(), 4);
+
+  Module module = WithWideConditional(kMaxOutputs + 1);
+  const uint64_t edit_count = module.edit_count();
+  EXPECT_ERROR(Functionalize(module), "'m'", "65536");
+  EXPECT_EQ(module.edit_count(), edit_count);
+}
+
+TEST(Functionalize, RefusesTooManyResultsOfAWhileBeforeEditing) {
+  Module module = WithInputs(kLoop, "next = NextIteration(step)\n out = Exit(turn)");
+  Graph& graph = module.main();
+  const Node& limit = *graph.Find("limit");
+  for (int i = 0; i < kMaxOutputs - 1; ++i) {
+    const Output value = graph.AddCopy("c", *graph.Find("zero")).output();
+    graph.AddControlEdge(graph.AddCopy("e", limit, {&value, 1}), *graph.Find("step"));
+  }
+  const uint64_t edit_count = module.edit_count();
+  EXPECT_ERROR(Functionalize(module), "'more'", "65536");
+  EXPECT_EQ(module.edit_count(), edit_count);
 }
 
 TEST(Functionalize, RefusesAMissingFunction) {

@@ -47,8 +47,8 @@ struct ControlContext {
 // A tree of contexts. The nodes of one context all run, or none does. A Switch is outside its arms
 // and so is the Merge that joins them; an Enter is inside its frame and an Exit is outside.
 //
-// Every graph gets an answer: what does not nest is put in irregular contexts. Takes one scan and
-// no memory for each node if the graph has no v1 control flow; otherwise linear time, with a factor
+// Every graph gets an answer: what does not nest is put in irregular contexts. Takes constant
+// time if the graph has no v1 control flow; otherwise linear time, with a factor
 // of log(depth) for edges that skip levels. Describes the graph as it was when constructed.
 class ControlContexts {
  public:
@@ -87,7 +87,7 @@ class ControlContexts {
   NodeMap<Arms> arms_;  // Of a Switch.
 };
 
-// Whether the graph has a Switch, Merge, Enter, Exit, NextIteration or LoopCond. One scan.
+// Whether the graph has a Switch, Merge, Enter, Exit, NextIteration or LoopCond.
 bool HasV1ControlFlow(const Graph& graph);
 
 }  // namespace graft

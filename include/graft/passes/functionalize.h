@@ -23,9 +23,7 @@ struct FunctionalizeResult {
 // or are dropped if nothing outside depends on them.
 //
 // Fails, naming the node and leaving the module as it was, on control flow that does not nest, such
-// as a fetch from inside a branch. Only an If or While with more than kMaxOutputs results is found
-// after editing has begun. Close to linear at any depth of nesting, and one scan of each graph if
-// there is nothing to do.
+// as a fetch from inside a branch. Close to linear at any depth of nesting.
 absl::StatusOr<FunctionalizeResult> Functionalize(Module& module,
                                                   const FunctionalizeOptions& options = {});
 

@@ -1,6 +1,7 @@
 #include "passes/functionalize/check.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "graft/ir/purity.h"
@@ -15,16 +16,17 @@ constexpr int kMaxBranches = 1024;
 class Checker {
  public:
   Checker(const Graph& graph, const Nesting& nesting)
-      : graph_(graph), nesting_(nesting), contexts_(nesting.contexts()), repeatable_(graph) {}
+      : nesting_(nesting), contexts_(nesting.contexts()), repeatable_(graph) {}
 
   absl::Status Run() {
     for (ContextId id = 0; id < contexts_.size(); ++id) GRAFT_RETURN_IF_ERROR(CheckContext(id));
     const bool any_test_has_effects = FindTestsWithEffects();
-    for (const Node& node : graph_.nodes()) {
-      if (!nesting_.is_live(node)) continue;
-      GRAFT_RETURN_IF_ERROR(CheckPlace(node));
-      GRAFT_RETURN_IF_ERROR(CheckRole(node));
-      if (any_test_has_effects) GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(node));
+    for (const Node* node : nesting_.involved()) {
+      if (!nesting_.is_live(*node)) continue;
+      GRAFT_RETURN_IF_ERROR(CheckPlace(*node));
+      GRAFT_RETURN_IF_ERROR(CheckRole(*node));
+      if (any_test_has_effects) GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(*node));
+      GRAFT_RETURN_IF_ERROR(CheckInputsShareFrame(*node));
     }
     return absl::OkStatus();
   }
@@ -84,6 +86,29 @@ class Checker {
     }
     return absl::OkStatus();
   }
+
+  // As TensorFlow's executor demands. A graph input may be read in any loop, though, since that is
+  // what feeding a tensor there leaves.
+  absl::Status CheckInputsShareFrame(const Node& node) const {
+    const Node* innermost = nullptr;
+    const Node* stray = nullptr;
+    const auto compare = [&](const Node& producer) {
+      if (innermost == nullptr) innermost = &producer;
+      if (FrameOf(producer) == FrameOf(*innermost)) return;
+      const bool is_deeper = FrameOf(producer) > FrameOf(*innermost);
+      stray = is_deeper ? std::exchange(innermost, &producer) : &producer;
+    };
+    for (const Edge& edge : node.input_edges()) {
+      if (!IsGraphInput(edge.producer())) compare(edge.producer());
+    }
+    for (const ControlEdge& edge : node.control_inputs()) compare(edge.producer());
+    if (stray == nullptr) return absl::OkStatus();
+    return InvalidArgument(node, ": its input '", innermost->name(), "' is in ",
+                           Describe(FrameOf(*innermost)), ", but '", stray->name(),
+                           "' is not, and only an Enter leads into a loop");
+  }
+
+  ContextId FrameOf(const Node& node) const { return contexts_[nesting_.of(node)].frame; }
 
   std::string Describe(ContextId id) const {
     if (nesting_.IsBranch(id)) return Cat("a branch on '", contexts_[id].predicate, "'");
@@ -192,11 +217,13 @@ class Checker {
   bool FindTestsWithEffects() {
     test_has_effects_.resize(contexts_.size());
     std::vector<bool> has_effects(contexts_.size());
-    for (const Node& node : graph_.nodes()) {
-      if (nesting_.of(node) != kRootContext && nesting_.is_live(node) &&
-          nesting_.CannotRepeat(node)) {
-        has_effects[nesting_.of(node)] = test_has_effects_[nesting_.of(node)] = true;
-      }
+    const auto is_effect = [&](const Node* node) {
+      return nesting_.is_live(*node) && nesting_.CannotRepeat(*node);
+    };
+    for (ContextId id = 0; id < contexts_.size(); ++id) {
+      if (contexts_[id].frame == kRootContext) continue;
+      has_effects[id] = test_has_effects_[id] =
+          std::ranges::any_of(nesting_.members(id), is_effect);
     }
     bool is_found = false;
     for (ContextId id = contexts_.size() - 1; id > kRootContext; --id) {
@@ -237,7 +264,6 @@ class Checker {
     return absl::OkStatus();
   }
 
-  const Graph& graph_;
   const Nesting& nesting_;
   const ControlContexts& contexts_;
   std::vector<bool> test_has_effects_;  // By frame.

@@ -274,7 +274,7 @@ class PieceConverter {
 }  // namespace
 
 absl::StatusOr<int> ConvertConditional(const Step& step, Conversion& conversion) {
-  const std::vector<Piece> pieces = FindPieces(step, conversion.nesting, conversion.waits);
+  const std::vector<Piece> pieces = FindPieces(step, conversion);
   for (const Piece& piece : pieces) {
     GRAFT_RETURN_IF_ERROR(PieceConverter(piece, step.construct, conversion).Run());
   }

@@ -12,9 +12,11 @@ struct Conversion {
   Graph& graph;
   Nesting& nesting;
   std::vector<Wait>& waits;
+  bool is_rehearsal = false;         // On a copy, to see whether it fails: no function is made.
   NodeMap<uint8_t> num_copies = {};  // How many conditionals compute a node that is still there.
   NodeMap<const Node*> copies = {};  // The latest copy of a node in a function.
   NodeMap<int> leaves_with = {};     // Which piece of a conditional, from 1, takes a node away.
+  NodeMap<int> claimed_by = {};      // Which search of FindPieces(), from 1; else 0.
   int num_pieces = 0;
 };
 

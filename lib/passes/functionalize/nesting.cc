@@ -7,13 +7,19 @@
 
 namespace graft::functionalize {
 
-Nesting::Nesting(const Graph& graph)
-    : contexts_(graph), members_(contexts_.size()), of_node_(graph) {
+Nesting::Nesting(const Graph& graph, bool is_function)
+    : contexts_(graph), members_(contexts_.size()), of_node_(graph), dead_(graph) {
   FindConstructs();
+  involved_.reserve(graph.num_nodes());
   for (const Node& node : graph.nodes()) {
-    Place(node, node.op() == Op::kControlTrigger ? ContextOfTrigger(node) : contexts_.of(node));
+    const bool is_trigger = node.op() == Op::kControlTrigger;
+    const ContextId id = is_trigger ? ContextOfTrigger(node) : contexts_.of(node);
+    if (id == kRootContext && !is_trigger && !IsV1ControlFlow(node.op())) continue;
+    involved_.emplace_back(&node);
+    dead_.insert(node);
+    Place(node, id);
   }
-  FindLive(graph);
+  FindLive(is_function);
 }
 
 void Nesting::FindConstructs() {
@@ -38,17 +44,31 @@ ContextId Nesting::ContextOfTrigger(const Node& trigger) const {
   return frame;
 }
 
-// A session runs only what its fetches depend on, but a function runs all of its stateful nodes.
-void Nesting::FindLive(const Graph& graph) {
-  const bool is_function = !graph.function_name().empty();
-  std::vector<const Node*> roots = Roots(graph);
-  roots.reserve(graph.num_nodes());
-  for (const Node& node : graph.nodes()) {
-    if (IsSwitch(node.op())) continue;
-    const bool must_run = is_function && (HasEffects(node) || node.op() == Op::kLoopCond);
-    if (of(node) == kRootContext || must_run) roots.push_back(&node);
+void Nesting::FindLive(bool is_function) {
+  const auto is_root = [&](const Node& node) {
+    if (node.op() == Op::kRetval || node.is_control_result() || node.is_pinned()) return true;
+    // What waits for a Switch is outside its arms, and so may not be involved.
+    if (IsSwitch(node.op())) {
+      return std::ranges::any_of(node.control_outputs(),
+                                 [&](const ControlEdge& edge) { return is_live(edge.consumer()); });
+    }
+    return of(node) == kRootContext ||
+           (is_function && (HasEffects(node) || node.op() == Op::kLoopCond));
+  };
+  std::vector<const Node*> pending;
+  const auto revive = [&](const Node& node) {
+    if (is_live(node)) return;
+    dead_.erase(node);
+    pending.emplace_back(&node);
+  };
+  for (const Node* root : involved_) {
+    if (!is_live(*root) && is_root(*root)) revive(*root);
+    while (!pending.empty()) {
+      const Node& node = *pending.back();
+      pending.pop_back();
+      ForEachProducer(node, revive);
+    }
   }
-  live_ = Ancestors(graph, roots);
 }
 
 ContextId Nesting::of(Output value) const {

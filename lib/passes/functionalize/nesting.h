@@ -14,19 +14,23 @@ using Construct = ContextId;
 
 class Nesting {
  public:
-  explicit Nesting(const Graph& graph);
+  // A session runs only what its fetches depend on, but a function runs all of its stateful nodes.
+  Nesting(const Graph& graph, bool is_function);
 
   const ControlContexts& contexts() const { return contexts_; }
   ContextId of(const Node& node) const { return of_node_[node]; }
   ContextId of(Output value) const;
   // Includes nodes that have since been erased.
   std::span<const Node* const> members(ContextId id) const { return members_[id]; }
+  // The nodes of the original graph that are inside a construct, or are v1 ops or ControlTriggers,
+  // by id. All others are live and stay as they are.
+  std::span<const Node* const> involved() const { return involved_; }
   // For nodes that the pass adds.
   void Place(const Node& node, ContextId id);
   void PlaceSwitch(const Node& node, Construct conditional);
 
   // Whether anything that outlives the pass depends on a node of the original graph.
-  bool is_live(const Node& node) const { return live_.contains(node); }
+  bool is_live(const Node& node) const { return !dead_.contains(node); }
   // HasState(), but false for an If or While of this pass whose functions have no effects.
   bool HasEffects(const Node& node) const;
   // Whether it matters how often a node of a loop's test runs.
@@ -56,7 +60,7 @@ class Nesting {
  private:
   void FindConstructs();
   ContextId ContextOfTrigger(const Node& trigger) const;
-  void FindLive(const Graph& graph);
+  void FindLive(bool is_function);
 
   ControlContexts contexts_;
   std::vector<Construct> constructs_;
@@ -64,7 +68,8 @@ class Nesting {
   std::vector<std::vector<const Node*>> members_;
   NodeMap<ContextId> of_node_;
   NodeMap<Construct> added_switches_;  // The conditional of each Switch that the pass adds.
-  NodeSet live_;
+  std::vector<const Node*> involved_;
+  NodeSet dead_;
   NodeSet pure_;
 };
 

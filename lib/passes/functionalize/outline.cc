@@ -28,13 +28,13 @@ class Outliner::FunctionBuilder {
     GRAFT_RETURN_IF_ERROR(DropDanglingColocations(*body_));
     arguments_.reserve(outliner_.operands_.size());
     for (const Operand& operand : outliner_.operands_) {
-      GRAFT_ASSIGN_OR_RETURN(
-          const Node* argument,
-          AddBoundary(operand.inside.node->name(), Op::kArg, operand.type, arguments_.size()));
-      arguments_.push_back(argument);
+      const int index = static_cast<int>(arguments_.size());
+      arguments_.push_back(
+          &body_->AddNode(operand.inside.node->name(),
+                          module_.MakeBoundaryOperation(Op::kArg, operand.type, index)));
     }
     for (const Node* node : region_.nodes) Connect(*node);
-    for (size_t i = 0; i < region_.results.size(); ++i) GRAFT_RETURN_IF_ERROR(AddResult(i));
+    for (int i = 0; i < std::ssize(region_.results); ++i) AddResult(i);
     AddControlResults();
     return std::move(body_);
   }
@@ -49,13 +49,6 @@ class Outliner::FunctionBuilder {
     value = outliner_.SkipEntrances(value);
     if (const Node* copy = CopyOf(*value.node)) return copy->output(value.port);
     return arguments_[outliner_.indices_.at(value)]->output();
-  }
-
-  absl::StatusOr<const Node*> AddBoundary(std::string_view name, Op op, DataType type,
-                                          int64_t index) {
-    GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
-                           module_.MakeOperation(op, {{"T", type}, {"index", index}}));
-    return &body_->AddNode(name, *operation);
   }
 
   void Copy(const Node& node) {
@@ -76,17 +69,15 @@ class Outliner::FunctionBuilder {
     }
   }
 
-  absl::Status AddResult(size_t index) {
+  void AddResult(int index) {
     const Region::Result& result = region_.results[index];
     const Output value = result.literal != nullptr
                              ? body_->AddNode(result.literal->name(), *result.literal).output()
                              : CopyOf(result.value);
     const DataType type =
         KnownType(result.value && value.dtype() == DataType::kUnknown ? result.value : value);
-    GRAFT_ASSIGN_OR_RETURN(const Node* node,
-                           AddBoundary(Cat("result_", index), Op::kRetval, type, index));
-    body_->SetInput(*node, 0, value);
-    return absl::OkStatus();
+    body_->AddNode(Cat("result_", index), module_.MakeBoundaryOperation(Op::kRetval, type, index),
+                   {&value, 1});
   }
 
   void AddControlResults() {
@@ -113,6 +104,7 @@ Outliner::Outliner(Conversion& conversion, Construct construct, std::string name
     : graph_(conversion.graph),
       nesting_(conversion.nesting),
       copies_(conversion.copies),
+      is_rehearsal_(conversion.is_rehearsal),
       construct_(construct),
       name_(std::move(name)) {}
 
@@ -173,6 +165,7 @@ std::vector<DataType> Outliner::OperandTypes() const {
 }
 
 absl::StatusOr<FunctionRef> Outliner::Outline(const Region& region) {
+  if (is_rehearsal_) return FunctionRef{name_};
   GRAFT_ASSIGN_OR_RETURN(std::unique_ptr<Graph> body, FunctionBuilder(*this, region).Build());
   std::string name = Cat(name_, '_', region.role);
   std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');

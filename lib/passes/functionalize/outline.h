@@ -69,6 +69,7 @@ class Outliner {
   Graph& graph_;
   Nesting& nesting_;
   NodeMap<const Node*>& copies_;
+  bool is_rehearsal_;
   Construct construct_;
   std::string name_;
   std::vector<Operand> operands_;

@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
+#include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "graft/analysis/union_find.h"
 
 namespace graft::functionalize {
@@ -21,7 +22,8 @@ struct FirstSearch {
 
 class PieceFinder {
  public:
-  PieceFinder(const Step& step, const Nesting& nesting) : step_(step), nesting_(nesting) {
+  PieceFinder(const Step& step, Conversion& conversion)
+      : step_(step), nesting_(conversion.nesting), claimed_by_(conversion.claimed_by) {
     searches_.Add({search_});
   }
 
@@ -43,7 +45,7 @@ class PieceFinder {
     for (const int wait : step_.waits) pieces[Leader(search++)].waits.push_back(wait);
     SortById(claimed_);
     for (const Node* node : claimed_) {
-      Piece& piece = pieces[Leader(owners_[node])];
+      Piece& piece = pieces[Leader(std::exchange(claimed_by_[*node], 0) - 1)];
       (IsSwitch(node->op()) ? piece.switches : piece.nodes).push_back(node);
     }
     std::erase_if(pieces,
@@ -55,12 +57,13 @@ class PieceFinder {
   int Leader(int search) { return searches_.PropertyOf(search).index; }
 
   void Claim(const Node& node) {
-    const bool belongs = nesting_.ConstructOf(nesting_.of(node)) == step_.construct ||
-                         nesting_.IsEntrance(node, step_.construct);
-    if (!belongs) return;
-    const auto [owner, is_new] = owners_.try_emplace(&node, search_);
-    if (is_new) return claimed_.push_back(&node);
-    searches_.Union(search_, owner->second);
+    if (const int search = claimed_by_[node] - 1; search >= 0) {
+      if (search != search_) searches_.Union(search_, search);
+    } else if (nesting_.ConstructOf(nesting_.of(node)) == step_.construct ||
+               nesting_.IsEntrance(node, step_.construct)) {
+      claimed_by_[node] = search_ + 1;
+      claimed_.push_back(&node);
+    }
   }
 
   void FinishSearch() {
@@ -73,18 +76,17 @@ class PieceFinder {
 
   const Step& step_;
   const Nesting& nesting_;
+  NodeMap<int>& claimed_by_;
   UnionFind<FirstSearch> searches_;
   int search_ = 0;  // The one under way.
-  absl::flat_hash_map<const Node*, int> owners_;
   std::vector<const Node*> claimed_;
   size_t num_expanded_ = 0;
 };
 
 }  // namespace
 
-std::vector<Piece> FindPieces(const Step& step, const Nesting& nesting,
-                              std::span<const Wait> waits) {
-  return PieceFinder(step, nesting).Run(waits);
+std::vector<Piece> FindPieces(const Step& step, Conversion& conversion) {
+  return PieceFinder(step, conversion).Run(conversion.waits);
 }
 
 }  // namespace graft::functionalize

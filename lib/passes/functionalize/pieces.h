@@ -1,11 +1,9 @@
 // Which nodes go into each If.
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "passes/functionalize/nesting.h"
-#include "passes/functionalize/schedule.h"
+#include "passes/functionalize/convert.h"
 
 namespace graft::functionalize {
 
@@ -19,7 +17,6 @@ struct Piece {
 
 // Splits a step into pieces that share no node and no Switch, so that using one conditional's
 // result never runs another. Everything in a piece is in the order of its ids.
-std::vector<Piece> FindPieces(const Step& step, const Nesting& nesting,
-                              std::span<const Wait> waits);
+std::vector<Piece> FindPieces(const Step& step, Conversion& conversion);
 
 }  // namespace graft::functionalize

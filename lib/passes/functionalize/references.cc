@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graft/ir/builder.h"
+#include "graft/ir/purity.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "passes/functionalize/forward.h"
@@ -49,7 +50,10 @@ absl::Status CheckLoopKeepsVariable(const Node& node, const NodeMap<Origin>& ori
 
 absl::StatusOr<RefPlan> PlanRefs(const Graph& graph, const Nesting& nesting) {
   RefPlan plan;
-  if (std::ranges::none_of(graph.nodes(), GivesRef)) return plan;
+  const auto has_ref = [&](const Node* node) {
+    return nesting.is_live(*node) && (GivesRef(*node) || ReadsRef(*node));
+  };
+  if (std::ranges::none_of(nesting.involved(), has_ref)) return plan;
   GRAFT_ASSIGN_OR_RETURN(std::vector<const Node*> order, TopologicalOrder(graph));
   std::erase_if(order, [&](const Node* node) { return !nesting.is_live(*node); });
   NodeMap<Origin> origins(graph);

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/ready_queue.h"
 #include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 
@@ -21,18 +22,24 @@ namespace {
 class Scheduler {
  public:
   Scheduler(const Graph& graph, const Nesting& nesting)
-      : graph_(graph), nesting_(nesting), states_(nesting.contexts().size()), waiting_(graph) {}
+      : graph_(graph), nesting_(nesting), states_(nesting.contexts().size()), queue_(graph) {}
 
   absl::StatusOr<Schedule> Run() && {
     Count();
-    do {
-      while (!ready_.empty()) {
-        const Node& node = *ready_.back();
-        ready_.pop_back();
-        GRAFT_RETURN_IF_ERROR(Reach(node));
+    for (const Node& node : graph_.nodes()) {
+      if (!nesting_.is_live(node) || !queue_.Arrive(node)) continue;
+      if (nesting_.of(node) == kRootContext && !IsV1ControlFlow(node.op())) {
+        queue_.Finish(node);  // It is in no construct and ends none.
+      } else {
+        queue_.Push(node);
+        GRAFT_RETURN_IF_ERROR(ReachReady());
       }
+    }
+    GRAFT_RETURN_IF_ERROR(ReachReady());
+    while (!oldest_.empty()) {
       GRAFT_RETURN_IF_ERROR(ReleaseOldest());
-    } while (!ready_.empty() || !oldest_.empty());
+      GRAFT_RETURN_IF_ERROR(ReachReady());
+    }
     GRAFT_RETURN_IF_ERROR(CheckAllReached());
     return std::move(schedule_);
   }
@@ -56,55 +63,55 @@ class Scheduler {
   }
 
   void Count() {
-    for (const Node& node : graph_.nodes()) {
-      if (!nesting_.is_live(node)) continue;
-      int& waiting = waiting_[node];
-      ForEachProducer(node, [&](const Node& from) { waiting += !IsBackEdge(from, node); });
-      if (waiting == 0) ready_.push_back(&node);
-      ++states_[Around(node)].unreached;
-      ++states_[EndedBy(node)].unreached;
+    for (const Node* node : nesting_.involved()) {
+      if (!nesting_.is_live(*node)) continue;
+      ++states_[Around(*node)].unreached;
+      ++states_[EndedBy(*node)].unreached;
     }
     for (Construct inner = states_.size() - 1; inner > kRootContext; --inner) {
       if (states_[inner].unreached > 0) ++states_[Around(inner)].unreached;
     }
   }
 
+  absl::Status ReachReady() {
+    while (const Node* node = queue_.Pop()) GRAFT_RETURN_IF_ERROR(Reach(*node));
+    return absl::OkStatus();
+  }
+
   // A released end comes through here a second time, as a node of the context around it.
   absl::Status Reach(const Node& node) {
     const Construct ended = EndedBy(node);
-    if (ended != kRootContext && waiting_[node] != kReleased) {
+    if (ended != kRootContext && held_once_.insert(node)) {
       Hold(ended, node).ends.push_back(&node);
       return CountDown(ended);
     }
-    GRAFT_RETURN_IF_ERROR(WakeConsumers(node));
+    if (nesting_.of(node) != kRootContext) GRAFT_RETURN_IF_ERROR(AddWaitsFor(node));
+    queue_.Finish(node);
     return CountDown(Around(node));
   }
 
-  absl::Status WakeConsumers(const Node& node) {
-    bool is_used = false;
+  bool IsRead(const Node& node) const {
     for (int port = 0; port < node.num_outputs(); ++port) {
       for (const Edge& edge : node.output(port).uses()) {
-        if (!nesting_.is_live(edge.consumer())) continue;
-        is_used = true;
-        if (!IsBackEdge(node, edge.consumer())) Wake(edge.consumer());
+        if (nesting_.is_live(edge.consumer())) return true;
       }
     }
-    const ContextId context = nesting_.of(node);
-    for (const ControlEdge& edge : node.control_outputs()) {
-      if (!nesting_.is_live(edge.consumer()) || IsBackEdge(node, edge.consumer())) continue;
-      is_used = true;
-      if (HasArrived(nesting_, context, &edge.consumer())) {
-        Wake(edge.consumer());
-      } else {
-        GRAFT_RETURN_IF_ERROR(AddWait({&node, &edge.consumer()}));
-      }
-    }
-    const bool must_run = !is_used || node.is_control_result();
-    return must_run && nesting_.IsBranch(context) ? AddWait({&node}) : absl::OkStatus();
+    return false;
   }
 
-  void Wake(const Node& node) {
-    if (--waiting_[node] == 0) ready_.push_back(&node);
+  absl::Status AddWaitsFor(const Node& node) {
+    const ContextId context = nesting_.of(node);
+    bool is_awaited = false;
+    for (const ControlEdge& edge : node.control_outputs()) {
+      if (!nesting_.is_live(edge.consumer()) || IsBackEdge(node, edge.consumer())) continue;
+      is_awaited = true;
+      if (HasArrived(nesting_, context, &edge.consumer())) continue;
+      queue_.Block(edge.consumer());
+      GRAFT_RETURN_IF_ERROR(AddWait({&node, &edge.consumer()}));
+    }
+    if (!nesting_.IsBranch(context)) return absl::OkStatus();
+    const bool must_run = node.is_control_result() || (!is_awaited && !IsRead(node));
+    return must_run ? AddWait({&node}) : absl::OkStatus();
   }
 
   absl::Status AddWait(Wait wait) {
@@ -115,7 +122,7 @@ class Scheduler {
   absl::Status PassOn(int index, ContextId context) {
     const Wait& wait = schedule_.waits[index];
     if (HasArrived(nesting_, context, wait.consumer)) {
-      if (wait.consumer != nullptr) Wake(*wait.consumer);
+      if (wait.consumer != nullptr) queue_.Unblock(*wait.consumer);
     } else if (nesting_.IsBranch(context)) {
       Hold(nesting_.ConstructOf(context), *wait.producer).waits.push_back(index);
     } else {
@@ -149,10 +156,7 @@ class Scheduler {
       step.waits.push_back(std::ssize(schedule_.waits));
       schedule_.waits.push_back({nesting_.contexts()[nesting_.BodyOf(construct)].predicate.node});
     }
-    for (const Node* end : step.ends) {
-      waiting_[*end] = kReleased;
-      ready_.push_back(end);
-    }
+    for (const Node* end : step.ends) queue_.Push(*end);
     for (const int wait : step.waits) {
       GRAFT_RETURN_IF_ERROR(PassOn(wait, nesting_.contexts()[construct].parent));
     }
@@ -177,13 +181,11 @@ class Scheduler {
     return absl::OkStatus();
   }
 
-  static constexpr int kReleased = -1;
-
   const Graph& graph_;
   const Nesting& nesting_;
   std::vector<State> states_;  // By construct.
-  NodeMap<int> waiting_;       // Edges from nodes not yet reached, or kReleased.
-  std::vector<const Node*> ready_;
+  ReadyQueue queue_;
+  NodeSet held_once_;
   std::priority_queue<Holding, std::vector<Holding>, std::greater<>> oldest_;
   Schedule schedule_;
 };

@@ -17,7 +17,9 @@ class Simplifier {
   }
 
   absl::Status Run() {
-    for (const Node& node : graph_.nodes()) GRAFT_RETURN_IF_ERROR(Simplify(node));
+    for (const Node* node : nesting_.involved()) {
+      if (!node->is_erased()) GRAFT_RETURN_IF_ERROR(Simplify(*node));
+    }
     for (Wait& wait : waits_) {
       if (const Node* stand_in = stand_ins_[*wait.producer]) wait.producer = stand_in;
     }
@@ -97,8 +99,8 @@ class Simplifier {
 
 void EraseUnneeded(Graph& graph, const Nesting& nesting, const Schedule& schedule) {
   std::vector<const Node*> dead;
-  for (const Node& node : graph.nodes()) {
-    if (!nesting.is_live(node) && !IsGraphInput(node)) dead.push_back(&node);
+  for (const Node* node : nesting.involved()) {
+    if (!nesting.is_live(*node) && !IsGraphInput(*node)) dead.push_back(node);
   }
   graph.Erase(dead);
 
