@@ -9,27 +9,57 @@
 namespace graft {
 namespace {
 
-struct CallSite {
-  const Node* caller;
-  const Graph* body;
-};
-
-struct Visit {
-  const Graph* graph;
-  std::vector<CallSite> sites;
-  size_t next = 0;
-};
-
-absl::StatusOr<Visit> BeginVisit(const Graph& graph) {
-  Visit visit{&graph, {}};
-  absl::flat_hash_set<const Operation*> seen;
-  for (const Node& node : graph.nodes()) {
-    if (!node.operation().refers_to_functions() || !seen.insert(&node.operation()).second) continue;
-    GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(node));
-    for (const Graph* body : bodies) visit.sites.push_back({&node, body});
+// A depth-first search of the call graph.
+class CalleesFirst {
+ public:
+  absl::StatusOr<std::vector<const Graph*>> Run(const Graph& root) && {
+    constexpr size_t kRoom = 14;
+    is_done_.reserve(kRoom);
+    pending_.reserve(kRoom);
+    order_.reserve(kRoom);
+    is_done_[&root] = false;
+    GRAFT_RETURN_IF_ERROR(Enter(root));
+    while (!pending_.empty()) {
+      const auto [caller, graph] = pending_.back();
+      pending_.pop_back();
+      if (caller == nullptr) {
+        is_done_[graph] = true;
+        order_.push_back(graph);
+      } else if (const auto [entry, is_new] = is_done_.try_emplace(graph, false); is_new) {
+        GRAFT_RETURN_IF_ERROR(Enter(*graph));
+      } else if (!entry->second) {
+        return InvalidArgument(*caller, ": the function '", graph->function_name(),
+                               "' is recursive");
+      }
+    }
+    return std::move(order_);
   }
-  return visit;
-}
+
+ private:
+  // A graph to enter from `caller`, or without one to leave.
+  struct Task {
+    const Node* caller;
+    const Graph* graph;
+  };
+
+  absl::Status Enter(const Graph& graph) {
+    pending_.push_back({nullptr, &graph});
+    const size_t first = pending_.size();
+    const std::vector<const Node*> callers = graph.NodesWithFunctions();
+    absl::flat_hash_set<const Operation*> seen;
+    for (const Node* node : callers) {
+      if (callers.size() > 1 && !seen.insert(&node->operation()).second) continue;
+      GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> bodies, CalledBodies(*node));
+      for (const Graph* body : bodies) pending_.push_back({node, body});
+    }
+    std::ranges::reverse(std::span(pending_).subspan(first));
+    return absl::OkStatus();
+  }
+
+  absl::flat_hash_map<const Graph*, bool> is_done_;
+  std::vector<Task> pending_;
+  std::vector<const Graph*> order_;
+};
 
 // Gives callers of polymorphic functions concrete ones, one for each instance.
 class Specializer {
@@ -41,8 +71,8 @@ class Specializer {
     while (!pending_.empty()) {
       Graph& graph = *pending_.back();
       pending_.pop_back();
-      for (const Node& node : graph.nodes()) {
-        if (node.operation().refers_to_functions()) GRAFT_RETURN_IF_ERROR(Redirect(graph, node));
+      for (const Node* node : graph.NodesWithFunctions()) {
+        GRAFT_RETURN_IF_ERROR(Redirect(graph, *node));
       }
     }
     return absl::OkStatus();
@@ -92,11 +122,13 @@ class Specializer {
 class Mentions {
  public:
   explicit Mentions(const Module& module) : module_(module) {
+    reached_.reserve(module.functions().size());
     for (const ModuleInfo::Gradient& entry : module.info().gradients) {
       gradients_[entry.function] = entry.gradient;
     }
   }
 
+  size_t size() const { return reached_.size(); }
   bool contains(const Function& function) const { return reached_.contains(&function); }
 
   absl::Status Collect(const Graph& root) {
@@ -136,10 +168,9 @@ class Mentions {
   }
 
   void Add(const Graph& graph) {
-    for (const Node& node : graph.nodes()) {
-      if (!node.operation().refers_to_functions()) continue;
-      if (node.op() == Op::kFunction) Add(node.op_name());
-      Add(node.attrs());
+    for (const Node* node : graph.NodesWithFunctions()) {
+      if (node->op() == Op::kFunction) Add(node->op_name());
+      Add(node->attrs());
     }
   }
 
@@ -152,28 +183,8 @@ class Mentions {
 }  // namespace
 
 absl::StatusOr<std::vector<const Graph*>> GraphsCalleesFirst(const Graph& root) {
-  std::vector<const Graph*> order;
-  absl::flat_hash_map<const Graph*, bool> is_done = {{&root, false}};
-  std::vector<Visit> path;
-  GRAFT_ASSIGN_OR_RETURN(path.emplace_back(), BeginVisit(root));
-  while (!path.empty()) {
-    Visit& visit = path.back();
-    if (visit.next == visit.sites.size()) {
-      is_done[visit.graph] = true;
-      order.push_back(visit.graph);
-      path.pop_back();
-      continue;
-    }
-    const CallSite site = visit.sites[visit.next++];
-    const auto [entry, is_new] = is_done.try_emplace(site.body, false);
-    if (is_new) {
-      GRAFT_ASSIGN_OR_RETURN(path.emplace_back(), BeginVisit(*site.body));
-    } else if (!entry->second) {
-      return InvalidArgument(*site.caller, ": the function '", site.body->function_name(),
-                             "' is recursive");
-    }
-  }
-  return order;
+  if (root.NodesWithFunctions().empty()) return std::vector{&root};
+  return CalleesFirst().Run(root);
 }
 
 absl::StatusOr<std::vector<Graph*>> EditableGraphsCalleesFirst(Module& module) {
@@ -196,6 +207,7 @@ absl::Status RemoveUnusedFunctions(Module& module) {
   if (module.functions().empty()) return absl::OkStatus();
   Mentions mentions(module);
   GRAFT_RETURN_IF_ERROR(mentions.Collect(module.main()));
+  if (mentions.size() == module.functions().size()) return absl::OkStatus();
   module.RemoveFunctionsIf([&](const Function& function) { return !mentions.contains(function); });
   return absl::OkStatus();
 }

@@ -1,6 +1,7 @@
 #include "graft/ir/calls.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "graft/support/status.h"
@@ -21,29 +22,32 @@ std::span<const std::string_view> FunctionAttrs(Op op) {
   return {};
 }
 
-std::vector<DataType> TypesOf(std::span<const Node* const> boundary_nodes) {
-  std::vector<DataType> types;
-  types.reserve(boundary_nodes.size());
-  for (const Node* node : boundary_nodes) types.push_back(node->attr("T").type());
-  return types;
+DataType BoundaryType(const Node* node) {
+  return node->op() == Op::kArg ? node->output().dtype() : node->input_type(0);
 }
 
-bool Agree(std::span<const DataType> a, std::span<const DataType> b) {
-  return std::ranges::equal(a, b, {}, WithoutRef, WithoutRef);
+std::string DescribeTypes(std::span<const Node* const> boundary_nodes) {
+  return Join(boundary_nodes | std::views::transform(BoundaryType));
+}
+
+bool Agree(std::span<const Node* const> boundary_nodes, std::span<const DataType> types) {
+  return std::ranges::equal(boundary_nodes, types, [](const Node* node, DataType type) {
+    return BoundaryType(node) == WithoutRef(type);
+  });
 }
 
 // `position` is the body's place among CalledFunctions(node).
 absl::Status CheckFit(const Node& node, size_t position, const Graph& body) {
   GRAFT_ASSIGN_OR_RETURN(const Boundary boundary, FindBoundary(body));
-  const std::vector<DataType> takes = TypesOf(boundary.arguments);
+  const std::vector<const Node*>& takes = boundary.arguments;
   const std::span<const DataType> operands =
       node.operation().input_types().subspan(FirstOperand(node));
   if (!Agree(takes, operands)) {
-    return InvalidArgument("the function '", body.function_name(), "' takes (", Join(takes),
-                           "), but is given (", Join(operands), ")");
+    return InvalidArgument("the function '", body.function_name(), "' takes (",
+                           DescribeTypes(takes), "), but is given (", Join(operands), ")");
   }
 
-  const std::vector<DataType> gives = TypesOf(boundary.results);
+  const std::vector<const Node*>& gives = boundary.results;
   std::span<const DataType> results = node.operation().output_types();
   if (IsWhile(node.op()) && position == 0) {
     if (gives.size() == 1) return absl::OkStatus();
@@ -55,8 +59,15 @@ absl::Status CheckFit(const Node& node, size_t position, const Graph& body) {
     results = results.first(results.size() - 1);
   }
   if (Agree(gives, results)) return absl::OkStatus();
-  return InvalidArgument("the function '", body.function_name(), "' returns (", Join(gives),
-                         "), but (", Join(results), ") is expected");
+  return InvalidArgument("the function '", body.function_name(), "' returns (",
+                         DescribeTypes(gives), "), but (", Join(results), ") is expected");
+}
+
+absl::Status AppendBody(const Node& node, const FunctionRef& function,
+                        std::vector<const Graph*>& bodies) {
+  GRAFT_ASSIGN_OR_RETURN(const Graph* body, node.graph().module().Body(function));
+  bodies.push_back(body);
+  return CheckFit(node, bodies.size() - 1, *body);
 }
 
 }  // namespace
@@ -89,11 +100,16 @@ AttrList WithCalledFunctions(const Node& node, std::vector<FunctionRef> function
 
 absl::StatusOr<std::vector<const Graph*>> CalledBodies(const Node& node) {
   std::vector<const Graph*> bodies;
-  for (const FunctionRef& function : CalledFunctions(node)) {
-    GRAFT_ASSIGN_OR_RETURN(const Graph* body,
-                           WithContext(node.graph().module().Body(function), node));
-    GRAFT_RETURN_IF_ERROR(WithContext(CheckFit(node, bodies.size(), *body), node));
-    bodies.push_back(body);
+  if (node.op() == Op::kFunction) {
+    GRAFT_RETURN_IF_ERROR(WithContext(AppendBody(node, Callee(node), bodies), node));
+    return bodies;
+  }
+  const std::span<const std::string_view> names = FunctionAttrs(node.op());
+  bodies.reserve(names.size());
+  for (const std::string_view name : names) {
+    for (const FunctionRef& function : node.attr(name).functions()) {
+      GRAFT_RETURN_IF_ERROR(WithContext(AppendBody(node, function, bodies), node));
+    }
   }
   return bodies;
 }

@@ -97,8 +97,8 @@ class Rearranger {
     for (Graph* graph : graphs) {
       // Asked first, since the rearranged nodes run clones that it has not seen.
       if (graph != &module_.main()) GRAFT_RETURN_IF_ERROR(flow_.Add(*graph));
-      for (const Node& node : graph->nodes()) {
-        if (IsCandidate(node, options_)) GRAFT_RETURN_IF_ERROR(Rearrange(*graph, node));
+      for (const Node* node : graph->NodesWithFunctions()) {
+        if (IsCandidate(*node, options_)) GRAFT_RETURN_IF_ERROR(Rearrange(*graph, *node));
       }
     }
     return num_changed_;
@@ -200,16 +200,18 @@ class Rearranger {
 absl::Status CheckXlaForm(std::span<const Graph* const> graphs, const RearrangeOptions& options) {
   ResourceFlow flow;
   for (const Graph* graph : graphs) {
-    for (const Node& node : graph->nodes()) {
-      if (IsCandidate(node, options)) GRAFT_RETURN_IF_ERROR(LayOut(node, flow, true).status());
+    for (const Node* node : graph->NodesWithFunctions()) {
+      if (IsCandidate(*node, options)) GRAFT_RETURN_IF_ERROR(LayOut(*node, flow, true).status());
     }
     if (graph != graphs.back()) GRAFT_RETURN_IF_ERROR(flow.Add(*graph));
   }
   return absl::OkStatus();
 }
 
+bool IsStatefulCall(const Node* node) { return node->op() == Op::kStatefulPartitionedCall; }
+
 bool ShouldInline(const Node& call, const Function& callee) {
-  return call.op() == Op::kStatefulPartitionedCall && MayInline(call, callee);
+  return IsStatefulCall(&call) && MayInline(call, callee);
 }
 
 absl::StatusOr<RearrangeResult> Run(Module& module, const RearrangeOptions& options) {
@@ -218,14 +220,16 @@ absl::StatusOr<RearrangeResult> Run(Module& module, const RearrangeOptions& opti
   if (graphs.size() == 1) return result;
   if (options.xla_form) GRAFT_RETURN_IF_ERROR(CheckXlaForm(graphs, options));
   const bool has_candidates = std::ranges::any_of(graphs, [&](const Graph* graph) {
-    return std::ranges::any_of(graph->nodes(),
-                               [&](const Node& node) { return IsCandidate(node, options); });
+    return std::ranges::any_of(graph->NodesWithFunctions(),
+                               [&](const Node* node) { return IsCandidate(*node, options); });
   });
 
-  GRAFT_ASSIGN_OR_RETURN(
-      const InlineResult inlined,
-      InlineCalls(module, {.should_inline = ShouldInline, .top_level_only = true}));
-  result.num_inlined_calls = inlined.num_calls;
+  if (std::ranges::any_of(module.main().NodesWithFunctions(), IsStatefulCall)) {
+    GRAFT_ASSIGN_OR_RETURN(
+        const InlineResult inlined,
+        InlineCalls(module, {.should_inline = ShouldInline, .top_level_only = true}));
+    result.num_inlined_calls = inlined.num_calls;
+  }
   if (!has_candidates) return result;
   GRAFT_ASSIGN_OR_RETURN(result.num_rearranged_nodes, Rearranger(module, options).Run());
   if (result.num_rearranged_nodes > 0) GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));

@@ -77,6 +77,25 @@ TEST(InitGraph, RunsAgainOnItsOwnOutput) {
   )"));
 }
 
+TEST(InitGraph, ArgumentsKeepOnlyTheReadersOfWhatTheyFeed) {
+  Module module = test::Parse(R"(
+    first = NoOp() pinned
+    _arg_1 = _Arg(^first) {T=float, index=0} pinned
+    _arg_0 = Placeholder() {dtype=float}
+    y = Sub(_arg_1, _arg_0)
+  )");
+  module.main().SetDevice(*module.main().Find("_arg_0"), "/cpu:0");
+  ASSERT_OK(InitGraph(module, {.feeds = {{"_arg_1"}, {"_arg_0"}}, .fetches = {{"y"}, {"_arg_0"}}}));
+  EXPECT_TRUE(test::Matches(module, R"(
+    first = NoOp() pinned
+    _arg_0 = _Arg() {T=float, index=0, _debug_name='', _feed_id='_arg_1:0', _shape=<*>}
+    _arg_1 = _Arg() {T=float, index=1, _debug_name='', _feed_id='_arg_0:0', _shape=<*>}
+    y = Sub(_arg_0, _arg_1)
+    _retval_0 = _Retval(y) {index=0, _fetch_id='y:0'}
+    _retval_1 = _Retval(_arg_1) {index=1, _fetch_id='_arg_0:0'}
+  )"));
+}
+
 TEST(InitGraph, VariablesBecomeArgumentsAfterTheFeeds) {
   constexpr std::string_view kVariables = R"(
     x = Placeholder() {dtype=float}

@@ -1,11 +1,13 @@
 #include "passes/init_graph/cut.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "graft/ir/calls.h"
 #include "graft/ir/limits.h"
 #include "graft/ir/purity.h"
-#include "graft/ir/traversal.h"
 #include "graft/support/status.h"
 #include "support/strings.h"
 
@@ -40,11 +42,12 @@ absl::StatusOr<Endpoint> FindEndpoint(const Graph& graph, std::string_view tenso
   const TensorName name = ParseTensorName(tensor);
   if (name.node.empty()) return InvalidArgument("its node name is empty");
   const Node* node = graph.Find(name.node);
-  if (node == nullptr || node->op() != Op::kUnknown || name.port >= kMaxOutputs) {
-    GRAFT_ASSIGN_OR_RETURN(const Output output, graph.GetOutput(tensor));
-    return Endpoint{output, output.dtype()};
+  if (node == nullptr ||
+      name.port >= (node->op() == Op::kUnknown ? kMaxOutputs : node->num_outputs())) {
+    return graph.GetOutput(tensor).status();
   }
   Endpoint endpoint{node->output(name.port)};
+  if (node->op() != Op::kUnknown) return Endpoint{endpoint.output, endpoint.output.dtype()};
   if (name.port >= node->num_outputs()) return endpoint;
   for (const Edge& use : endpoint.output.uses()) {
     const DataType expected = use.consumer().input_type(use.index());
@@ -80,72 +83,84 @@ absl::StatusOr<Endpoint> FindFeed(const Graph& graph, const Feed& feed) {
   return endpoint;
 }
 
-// The position of each endpoint, by its output.
+// The position of each feed, by its output.
 using Positions = absl::flat_hash_map<Output, int>;
 
-Positions PositionsOf(std::span<const Endpoint> endpoints) {
-  Positions positions;
-  for (int i = 0; i < std::ssize(endpoints); ++i) positions.emplace(endpoints[i].output, i);
-  return positions;
-}
-
-absl::Status CheckDistinct(std::span<const Endpoint> endpoints, const Positions& positions,
-                           std::string_view verb) {
-  for (int i = 0; i < std::ssize(endpoints); ++i) {
-    if (positions.at(endpoints[i].output) != i) {
-      return InvalidArgument("the tensor '", endpoints[i].output, "' is ", verb, " twice");
-    }
-  }
-  return absl::OkStatus();
-}
-
-// Walks back from the fetches, stopping at fed tensors.
+// Goes back from the fetches, stopping at fed tensors. Producers mostly have lower ids than their
+// consumers, so this is one scan down the ids, in the order of memory, with detours for the others.
 class Tracer {
  public:
   Tracer(const Graph& graph, Cut& cut, const Positions& fed)
-      : graph_(graph), cut_(cut), fed_(fed), has_fed_output_(graph) {
-    for (const Endpoint& feed : cut.feeds) has_fed_output_.insert(*feed.output.node);
+      : graph_(graph), cut_(cut), fed_(fed), marks_(graph.id_limit()) {
+    for (const Endpoint& feed : cut.feeds) marks_[feed.output.node->id()].has_fed_output = true;
   }
 
   absl::Status Run() {
     for (const Endpoint& fetch : cut_.fetches) {
-      if (!IsFed(fetch.output)) Keep(*fetch.output.node);
+      if (fetch.feed < 0) marks_[fetch.output.node->id()].is_needed = true;
     }
-    for (const Node& node : graph_.nodes()) {
-      const bool is_root = node.is_pinned() || node.is_control_result();
-      if (is_root && !IsGraphInput(node) && !has_fed_output_.contains(node)) Keep(node);
+    for (NodeId id = graph_.id_limit(); id-- > 0;) {
+      const Node* node = graph_.node(id);
+      if (node == nullptr) continue;
+      if (marks_[id].is_needed || IsRoot(*node)) {
+        marks_[id].is_needed = true;
+        GRAFT_RETURN_IF_ERROR(Trace(*node, id));
+      } else if (!marks_[id].has_fed_output || !IsGraphInput(*node)) {
+        cut_.unneeded.push_back(node);
+      }
     }
-    while (!pending_.empty()) {
-      const Node& node = *pending_.back();
-      pending_.pop_back();
-      GRAFT_RETURN_IF_ERROR(Trace(node));
-    }
+    std::erase_if(cut_.unneeded, [&](const Node* node) { return marks_[node->id()].is_needed; });
+    for (Endpoint& feed : cut_.feeds) feed.is_needed = marks_[feed.output.node->id()].is_needed;
     return unfed_.empty() ? absl::OkStatus() : UnfedError();
   }
 
  private:
-  bool IsFed(Output output) const {
-    return has_fed_output_.contains(*output.node) && fed_.contains(output);
+  struct Mark {
+    bool is_needed = false;
+    bool has_fed_output = false;
+  };
+
+  [[gnu::noinline]] bool IsFed(Output output) const { return fed_.contains(output); }
+
+  bool IsRoot(const Node& node) const {
+    return (node.is_pinned() || node.is_control_result()) && !IsGraphInput(node) &&
+           !marks_[node.id()].has_fed_output;
   }
 
-  void Keep(const Node& node) {
-    if (cut_.kept.insert(node)) pending_.push_back(&node);
+  // Marks the producers of `start`, and goes on with those that the scan has passed.
+  absl::Status Trace(const Node& start, NodeId position) {
+    const auto need = [&](const Node& producer) {
+      const bool was_needed = std::exchange(marks_[producer.id()].is_needed, true);
+      if (producer.id() > position && !was_needed) [[unlikely]]
+        passed_.push_back(&producer);
+    };
+    for (const Node* node = &start;; node = passed_.back(), passed_.pop_back()) {
+      if (IsGraphInput(*node) || node->op() == Op::kRetval || MayTakeRef(*node)) {
+        GRAFT_RETURN_IF_ERROR(Check(*node));
+      }
+      for (const Edge& edge : node->input_edges()) {
+        if (!marks_[edge.producer().id()].has_fed_output || !IsFed(edge.source())) {
+          need(edge.producer());
+        }
+      }
+      for (const ControlEdge& edge : node->control_inputs()) need(edge.producer());
+      if (passed_.empty()) return absl::OkStatus();
+    }
   }
 
-  absl::Status Trace(const Node& node) {
-    if (IsGraphInput(node) && !has_fed_output_.contains(node)) unfed_.push_back(&node);
+  static bool MayTakeRef(const Node& node) { return node.num_inputs() > 0 && HasState(node); }
+
+  absl::Status Check(const Node& node) {
+    if (IsGraphInput(node) && !marks_[node.id()].has_fed_output) unfed_.push_back(&node);
     if (node.op() == Op::kRetval)
       return InvalidArgument(node, " is waited for, so it cannot be replaced");
     for (const Edge& edge : node.input_edges()) {
-      const bool is_fed = IsFed(edge.source());
-      if (!is_fed) Keep(edge.producer());
-      if (IsRef(node.operation().input_types()[edge.index()]) &&
-          (is_fed || IsPlainValue(edge.source()))) {
+      if (!IsRef(node.operation().input_types()[edge.index()])) continue;
+      if (const bool is_fed = IsFed(edge.source()); is_fed || IsPlainValue(edge.source())) {
         return InvalidArgument(node, ": input ", edge.index(), " must be a variable, but '",
                                edge.source(), is_fed ? "' is fed" : "' is not one");
       }
     }
-    for (const ControlEdge& edge : node.control_inputs()) Keep(edge.producer());
     return absl::OkStatus();
   }
 
@@ -166,13 +181,29 @@ class Tracer {
   const Graph& graph_;
   Cut& cut_;
   const Positions& fed_;
-  NodeSet has_fed_output_;
-  std::vector<const Node*> pending_;
+  std::vector<Mark> marks_;          // By node id.
+  std::vector<const Node*> passed_;  // Found to be needed only after the scan went by.
   std::vector<const Node*> unfed_;
 };
 
 void MakeSureItExists(Graph& graph, Output output) {
   if (output.node->op() == Op::kUnknown) graph.WidenUnknownOp(*output.node, output.port + 1);
+}
+
+void ReplaceFeed(Graph& graph, const Endpoint& feed, Output replacement, Cut& cut) {
+  const Node& node = *feed.output.node;
+  MakeSureItExists(graph, feed.output);
+  graph.ReplaceAllUses(feed.output, replacement);
+  if (!IsGraphInput(node)) return;
+  if (!feed.is_needed) {  // Nothing waits for it, so what it waits for is forgotten.
+    for (const ControlEdge& edge : node.control_inputs()) graph.RemoveControlEdge(edge);
+    for (const ControlEdge& edge : node.control_outputs()) graph.RemoveControlEdge(edge);
+    graph.RemoveControlResult(node);
+  }
+  if (replacement.node == &node) return;
+  graph.CopyControlInputs(node, *replacement.node);
+  graph.MoveControlOutputs(node, *replacement.node);
+  cut.unneeded.push_back(&node);
 }
 
 }  // namespace
@@ -183,47 +214,43 @@ absl::StatusOr<Cut> PlanCut(const Graph& graph, const Config& config) {
   GRAFT_RETURN_IF_ERROR(CheckNames("fetch", config.fetches));
   GRAFT_RETURN_IF_ERROR(CheckNames("variable", config.variables));
 
-  Cut cut{{}, {}, NodeSet(graph)};
+  Cut cut;
+  Positions fed;
+  cut.feeds.reserve(config.feeds.size());
   for (const Feed& feed : config.feeds) {
-    GRAFT_ASSIGN_OR_RETURN(cut.feeds.emplace_back(),
+    GRAFT_ASSIGN_OR_RETURN(Endpoint endpoint,
                            WithContext(FindFeed(graph, feed), "feed '", feed.tensor, "'"));
+    endpoint.feed = static_cast<int>(cut.feeds.size());
+    if (!fed.emplace(endpoint.output, endpoint.feed).second) {
+      return InvalidArgument("the tensor '", endpoint.output, "' is fed twice");
+    }
+    cut.feeds.push_back(std::move(endpoint));
   }
-  const Positions fed = PositionsOf(cut.feeds);
-  GRAFT_RETURN_IF_ERROR(CheckDistinct(cut.feeds, fed, "fed"));
+  absl::flat_hash_set<Output> fetched;
+  cut.fetches.reserve(config.fetches.size());
   for (const Fetch& fetch : config.fetches) {
     GRAFT_ASSIGN_OR_RETURN(Endpoint endpoint, WithContext(FindEndpoint(graph, fetch.tensor),
                                                           "fetch '", fetch.tensor, "'"));
+    if (!fetched.insert(endpoint.output).second) {
+      return InvalidArgument("the tensor '", endpoint.output, "' is fetched twice");
+    }
     if (const auto feed = fed.find(endpoint.output); feed != fed.end())
       endpoint = cut.feeds[feed->second];
     cut.fetches.push_back(std::move(endpoint));
   }
-  GRAFT_RETURN_IF_ERROR(CheckDistinct(cut.fetches, PositionsOf(cut.fetches), "fetched"));
   GRAFT_RETURN_IF_ERROR(Tracer(graph, cut, fed).Run());
   return cut;
 }
 
 std::vector<Output> ApplyCut(Graph& graph, Cut& cut, std::span<const Output> replacements) {
-  for (size_t i = 0; i < cut.feeds.size(); ++i) {
-    const Output fed = cut.feeds[i].output;
-    const Node& replacement = *replacements[i].node;
-    MakeSureItExists(graph, fed);
-    graph.ReplaceAllUses(fed, replacements[i]);
-    if (IsGraphInput(*fed.node) && cut.kept.contains(*fed.node)) {  // It is only waited for.
-      graph.CopyControlInputs(*fed.node, replacement);
-      graph.MoveControlOutputs(*fed.node, replacement);
-      cut.kept.erase(*fed.node);
-    }
-    cut.kept.insert(replacement);
-  }
-  const Positions fed = PositionsOf(cut.feeds);
+  for (const Endpoint& feed : cut.feeds) ReplaceFeed(graph, feed, replacements[feed.feed], cut);
   std::vector<Output> fetched;
   fetched.reserve(cut.fetches.size());
   for (const Endpoint& fetch : cut.fetches) {
     MakeSureItExists(graph, fetch.output);
-    const auto feed = fed.find(fetch.output);
-    fetched.push_back(feed != fed.end() ? replacements[feed->second] : fetch.output);
+    fetched.push_back(fetch.feed >= 0 ? replacements[fetch.feed] : fetch.output);
   }
-  EraseAllBut(graph, cut.kept);
+  graph.Erase(cut.unneeded);
   return fetched;
 }
 

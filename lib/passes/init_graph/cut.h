@@ -6,7 +6,6 @@
 #include "absl/status/statusor.h"
 #include "graft/ir/config.h"
 #include "graft/ir/graph.h"
-#include "graft/ir/node_map.h"
 
 namespace graft {
 
@@ -14,19 +13,24 @@ namespace graft {
 struct Endpoint {
   Output output;
   DataType dtype = DataType::kUnknown;
-  ShapeSpec shape = {};  // Of a feed.
+  ShapeSpec shape = {};    // Of a feed.
+  bool is_needed = false;  // Of a feed: whether its node is needed all the same.
+  int feed = -1;           // Its position among the feeds, if it is one.
 };
 
 struct Cut {
   std::vector<Endpoint> feeds;
   std::vector<Endpoint> fetches;
-  NodeSet kept;  // What the fetches and pinned nodes need, once feeds replace what they feed.
+  // What neither a fetch nor a pinned node needs, once feeds replace what they feed. Fed graph
+  // inputs are not listed.
+  std::vector<const Node*> unneeded;
 };
 
 absl::StatusOr<Cut> PlanCut(const Graph& graph, const Config& config);
 
 // Makes the graph read `replacements[i]` in place of feed i, and drops what is not kept. The
-// replacements and fetches stay. Returns what each fetch now is.
+// replacements and fetches stay, and a fed graph input may be its own replacement. Returns what
+// each fetch now is.
 std::vector<Output> ApplyCut(Graph& graph, Cut& cut, std::span<const Output> replacements);
 
 }  // namespace graft

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "graft/ir/calls.h"
+#include "graft/ir/purity.h"
 #include "graft/passes/functionalize.h"
 #include "graft/support/status.h"
 #include "passes/init_graph/cut.h"
@@ -11,35 +12,69 @@
 namespace graft {
 namespace {
 
-// Every attribute is of the right kind, so making the operation cannot fail.
-const Node& AddBoundaryNode(Graph& graph, Op op, int index, DataType dtype, AttrList attrs,
-                            std::span<const Output> inputs = {}) {
-  attrs.Set("T", dtype);
-  attrs.Set("index", index);
-  return graph.AddNode(Cat(op == Op::kArg ? "_arg_" : "_retval_", index),
-                       *graph.module().MakeOperation(op, std::move(attrs)).value(), inputs);
+// Room for the attributes of any boundary node, which unlike a braced list are moved, not copied.
+std::vector<Attr> BoundaryAttrs(DataType dtype) {
+  constexpr size_t kMostAttrs = 6;
+  std::vector<Attr> attrs;
+  attrs.reserve(kMostAttrs);
+  attrs.push_back({"T", dtype});
+  return attrs;
 }
 
-// Returns the argument for each feed.
+// Every attribute is of the right kind, so this cannot fail.
+const Operation& BoundaryOperation(Graph& graph, Op op, int index, std::vector<Attr> attrs) {
+  attrs.push_back({"index", index});
+  return *graph.module().MakeOperation(op, AttrList(std::move(attrs))).value();
+}
+
+std::string ArgumentName(int index) { return Cat("_arg_", index); }
+
+const Operation& FeedOperation(Graph& graph, const Config& config, const Endpoint& feed) {
+  std::vector<Attr> attrs = BoundaryAttrs(feed.dtype);
+  attrs.push_back({"_debug_name", config.feeds[feed.feed].name});
+  attrs.push_back({"_feed_id", ToString(feed.output)});
+  attrs.push_back({"_shape", feed.shape});
+  return BoundaryOperation(graph, Op::kArg, feed.feed, std::move(attrs));
+}
+
+// Returns the argument for each feed. A graph input turns into its own, and so keeps its place
+// before its readers.
 std::vector<Output> AddFeedArguments(Graph& graph, const Config& config, const Cut& cut) {
   std::vector<Output> arguments;
-  for (int i = 0; i < std::ssize(cut.feeds); ++i) {
-    const Endpoint& feed = cut.feeds[i];
-    const AttrList attrs = {{"_debug_name", config.feeds[i].name},
-                            {"_feed_id", ToString(feed.output)},
-                            {"_shape", feed.shape}};
-    arguments.push_back(AddBoundaryNode(graph, Op::kArg, i, feed.dtype, attrs).output());
+  arguments.reserve(cut.feeds.size());
+  for (const Endpoint& feed : cut.feeds) {
+    const Operation& operation = FeedOperation(graph, config, feed);
+    const Node& node = *feed.output.node;
+    if (!IsGraphInput(node)) {
+      arguments.push_back(graph.AddNode(ArgumentName(feed.feed), operation).output());
+      continue;
+    }
+    graph.SetOperation(node, operation);
+    graph.SetDevice(node, {});
+    graph.SetExtraFields(node, {});
+    graph.SetPinned(node, false);
+    arguments.push_back(feed.output);
   }
   return arguments;
+}
+
+// An _Arg that the graph came with may hold another's name until it is renamed too.
+void NameArguments(Graph& graph, std::span<const Output> arguments) {
+  for (int round = 0; round < 2; ++round) {
+    for (int i = 0; i < std::ssize(arguments); ++i) {
+      graph.Rename(*arguments[i].node, ArgumentName(i));
+    }
+  }
 }
 
 void AddResults(Graph& graph, const Config& config, const Cut& cut,
                 std::span<const Output> fetched) {
   for (int i = 0; i < std::ssize(fetched); ++i) {
-    AttrList attrs = {{"_fetch_id", ToString(cut.fetches[i].output)}};
-    if (!config.fetches[i].name.empty()) attrs.Set("_debug_name", config.fetches[i].name);
-    AddBoundaryNode(graph, Op::kRetval, i, cut.fetches[i].dtype, std::move(attrs),
-                    fetched.subspan(i, 1));
+    std::vector<Attr> attrs = BoundaryAttrs(cut.fetches[i].dtype);
+    if (!config.fetches[i].name.empty()) attrs.push_back({"_debug_name", config.fetches[i].name});
+    attrs.push_back({"_fetch_id", ToString(cut.fetches[i].output)});
+    graph.AddNode(Cat("_retval_", i), BoundaryOperation(graph, Op::kRetval, i, std::move(attrs)),
+                  fetched.subspan(i, 1));
     graph.SetPinned(*fetched[i].node, false);  // The _Retval stands for it from now on.
   }
 }
@@ -48,12 +83,14 @@ void AddVariableArguments(Graph& graph, const Config& config,
                           std::span<const FoundVariable> variables) {
   for (int i = 0; i < std::ssize(variables); ++i) {
     const VariableArgument& wanted = config.variables[i];
-    const Node& argument =
-        AddBoundaryNode(graph, Op::kArg, std::ssize(config.feeds) + i, DataType::kResource,
-                        {{"_debug_name", wanted.name.empty() ? wanted.node : wanted.name},
-                         {"_handle_dtypes", std::vector{variables[i].dtype}},
-                         {"_handle_shapes", std::vector{variables[i].shape}},
-                         {"_is_read_only", wanted.is_read_only}});
+    std::vector<Attr> attrs = BoundaryAttrs(DataType::kResource);
+    attrs.push_back({"_debug_name", wanted.name.empty() ? wanted.node : wanted.name});
+    attrs.push_back({"_handle_dtypes", std::vector{variables[i].dtype}});
+    attrs.push_back({"_handle_shapes", std::vector{variables[i].shape}});
+    attrs.push_back({"_is_read_only", wanted.is_read_only});
+    const int index = static_cast<int>(config.feeds.size()) + i;
+    const Node& argument = graph.AddNode(
+        ArgumentName(index), BoundaryOperation(graph, Op::kArg, index, std::move(attrs)));
     for (const Node* handle : variables[i].handles) {
       if (handle->is_erased()) continue;
       graph.ReplaceAllUses(handle->output(), argument.output());
@@ -88,9 +125,8 @@ absl::Status InitGraph(Module& module, const Config& config, const InitGraphOpti
 
   const std::vector<Output> arguments = AddFeedArguments(graph, config, cut);
   const std::vector<Output> fetched = ApplyCut(graph, cut, arguments);
-  // An _Arg that the graph came with may have held the name until now.
-  for (size_t i = 0; i < arguments.size(); ++i) graph.Rename(*arguments[i].node, Cat("_arg_", i));
   AddResults(graph, config, cut, fetched);
+  NameArguments(graph, arguments);  // Not before, since a result may record the old name.
   AddVariableArguments(graph, config, variables);
   dump("pruned");
 

@@ -21,13 +21,21 @@ void DropResult(Graph& body, const Node& result) {
   if (producer->op() != Op::kArg) body.AddControlResult(*producer);
 }
 
+absl::Status SetIndex(Graph& body, const Node& node, int index) {
+  const bool has_only_type_and_index = node.attrs().size() == 2;
+  if (!has_only_type_and_index) return body.SetAttr(node, "index", index);
+  const DataType type = node.attr("T").type();
+  body.SetOperation(node, body.module().MakeBoundaryOperation(node.op(), type, index));
+  return absl::OkStatus();
+}
+
 absl::Status Renumber(Graph& body, std::span<const Node* const> nodes, const Order& order) {
   const std::vector<int> positions = Positions(order, nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (positions[i] < 0) {
       DropResult(body, *nodes[i]);
-    } else {
-      GRAFT_RETURN_IF_ERROR(body.SetAttr(*nodes[i], "index", positions[i]));
+    } else if (std::cmp_not_equal(positions[i], i)) {
+      GRAFT_RETURN_IF_ERROR(SetIndex(body, *nodes[i], positions[i]));
     }
   }
   return absl::OkStatus();
