@@ -13,6 +13,12 @@ namespace internal {
 
 absl::Status Prefixed(const absl::Status& status, std::string_view prefix);
 
+template <typename... Parts>
+[[gnu::cold, gnu::noinline]] absl::Status PrefixedWith(const absl::Status& status,
+                                                       const Parts&... parts) {
+  return Prefixed(status, Cat(parts...));
+}
+
 }  // namespace internal
 
 // Each takes the parts of its message as Cat() does.
@@ -40,13 +46,14 @@ template <typename... Parts>
 
 // Puts "<context>: " before an error's message. An OK status stays OK, and no text is built for it.
 template <typename... Parts>
-absl::Status WithContext(const absl::Status& status, const Parts&... context) {
-  return status.ok() ? absl::OkStatus() : internal::Prefixed(status, Cat(context...));
+[[gnu::always_inline]] inline absl::Status WithContext(const absl::Status& status,
+                                                       const Parts&... context) {
+  return status.ok() ? absl::OkStatus() : internal::PrefixedWith(status, context...);
 }
 template <typename T, typename... Parts>
 absl::StatusOr<T> WithContext(absl::StatusOr<T> result, const Parts&... context) {
   if (result.ok()) return result;
-  return internal::Prefixed(result.status(), Cat(context...));
+  return internal::PrefixedWith(result.status(), context...);
 }
 
 }  // namespace graft

@@ -182,7 +182,9 @@ class BodyReader {
     NodeDefView def;
     for (BodyNode& added : nodes_) {
       GRAFT_RETURN_IF_ERROR(def.Read(added.encoding));
-      GRAFT_ASSIGN_OR_RETURN(added.node, reader_.Add(def, body_, bindings_));
+      GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                             reader_.ReadOperation(def, body_.module(), bindings_));
+      added.node = &AddNode(def, *operation, {}, body_);
       if (added.node->op() == Op::kArg || added.node->op() == Op::kRetval) {
         return InvalidArgument("node '", def.name, "' is an ", def.op, ", which no body may list");
       }
@@ -208,7 +210,12 @@ class BodyReader {
       for (size_t i = 0; i < added.num_data_inputs; ++i) {
         GRAFT_RETURN_IF_ERROR(WithContext(Resolve(*input++), "an input of '", node.name(), "'"));
       }
-      GRAFT_RETURN_IF_ERROR(FitInputs(body_, node, resolved_.size()));
+      if (std::ssize(resolved_) != node.num_inputs()) {
+        GRAFT_ASSIGN_OR_RETURN(
+            const Operation* operation,
+            FitInputs(node.operation(), resolved_.size(), node.name(), body_.module()));
+        body_.SetOperation(node, *operation);
+      }
       for (int i = 0; i < node.num_inputs(); ++i) body_.SetInput(node, i, resolved_[i]);
       for (size_t i = 0; i < added.num_control_inputs; ++i) {
         GRAFT_ASSIGN_OR_RETURN(

@@ -2,10 +2,11 @@
 #include <climits>
 #include <string>
 
+#include "google/protobuf/arena.h"
 #include "graft/io/graph_def.h"
 #include "graft/support/status.h"
-#include "io/graph_def/attr_proto.h"
 #include "io/graph_def/formats.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft {
 namespace {
@@ -59,7 +60,8 @@ absl::Status AddVariable(const tf::Config::Variable& entry, Config& config) {
 }  // namespace
 
 absl::StatusOr<Config> ParseConfig(std::string_view text) {
-  tf::Config message;
+  google::protobuf::Arena arena;
+  auto& message = *tf::Config::default_instance().New(&arena);
   GRAFT_RETURN_IF_ERROR(io::ParseMessage(text, message));
   Config config;
   for (int i = 0; i < message.feed_size(); ++i) {

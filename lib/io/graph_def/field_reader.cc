@@ -9,9 +9,17 @@
 #include "graft/support/status.h"
 
 namespace graft::io {
+namespace {
 
 using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedInputStream;
+
+CodedInputStream StreamOver(std::string_view bytes) {
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                          static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
+}
+
+}  // namespace
 
 absl::Status CorruptData() { return absl::DataLossError("the data is corrupt"); }
 
@@ -20,20 +28,34 @@ absl::Status FieldReader::Describe(Fault fault) {
   return absl::DataLossError("the data ends in the middle of a field, so it is truncated");
 }
 
-bool FieldReader::ParseAnyField() {
-  CodedInputStream input(reinterpret_cast<const uint8_t*>(at_),
-                         static_cast<int>(std::min<ptrdiff_t>(end_ - at_, INT_MAX)));
-  tag_ = input.ReadTag();
-  if (FieldNumber(tag_) == 0) return Fail(Fault::kMalformed);
-  const char* value = at_ + input.CurrentPosition();
-  const bool has_length = tag_ == BytesTag(FieldNumber(tag_));
-  if (has_length || tag_ == VarintTag(FieldNumber(tag_))) {
-    if (!input.ReadVarint64(&varint_)) return Fail(Fault::kTruncated);
-  } else if (!WireFormatLite::SkipField(&input, tag_)) {
-    return Fail(Fault::kMalformed);
+FieldReader::Field FieldReader::ParseAnyField(std::string_view rest) {
+  CodedInputStream input = StreamOver(rest);
+  Field field{.tag = input.ReadTag()};
+  if (FieldNumber(field.tag) == 0) return {Fault::kMalformed};
+  const size_t tag_size = input.CurrentPosition();
+  const bool has_length = field.tag == BytesTag(FieldNumber(field.tag));
+  if (has_length || field.tag == VarintTag(FieldNumber(field.tag))) {
+    if (!input.ReadVarint64(&field.varint)) return {Fault::kTruncated};
+  } else if (!WireFormatLite::SkipField(&input, field.tag)) {
+    return {Fault::kMalformed};
   }
-  const char* after = at_ + input.CurrentPosition();
-  return has_length ? Take(after, varint_) : Take(value, after - value);
+  const size_t used = input.CurrentPosition();
+  if (has_length && field.varint > rest.size() - used) return {Fault::kTruncated};
+  field.value =
+      has_length ? rest.substr(used, field.varint) : rest.substr(tag_size, used - tag_size);
+  return field;
+}
+
+std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  uint64_t value = static_cast<uint8_t>(bytes[0]);
+  size_t size = 1;
+  if (value >= 0x80) {
+    CodedInputStream input = StreamOver(bytes);
+    if (!input.ReadVarint64(&value)) return std::nullopt;
+    size = input.CurrentPosition();
+  }
+  bytes.remove_prefix(size);
+  return value;
 }
 
 size_t CountFields(std::string_view message, uint32_t tag) {
@@ -44,8 +66,7 @@ size_t CountFields(std::string_view message, uint32_t tag) {
 
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message) {
   if (encoding.size() > INT_MAX) return LimitExceeded("only a tensor may be over 2 GiB");
-  CodedInputStream input(reinterpret_cast<const uint8_t*>(encoding.data()),
-                         static_cast<int>(encoding.size()));
+  CodedInputStream input = StreamOver(encoding);
   if (message.MergeFromCodedStream(&input) && input.ConsumedEntireMessage()) {
     return absl::OkStatus();
   }

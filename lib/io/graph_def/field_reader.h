@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -16,6 +17,8 @@ namespace graft::io {
 // A field's number and wire type. As in protobuf, a field of the wrong type is an unknown one.
 constexpr uint32_t VarintTag(int number) { return static_cast<uint32_t>(number) << 3; }
 constexpr uint32_t BytesTag(int number) { return VarintTag(number) | 2; }
+constexpr uint32_t Fixed32Tag(int number) { return VarintTag(number) | 5; }
+constexpr uint32_t Fixed64Tag(int number) { return VarintTag(number) | 1; }
 constexpr int FieldNumber(uint32_t tag) { return static_cast<int>(tag >> 3); }
 
 //   FieldReader fields(message);
@@ -30,21 +33,28 @@ class FieldReader {
 
   // False at the end, and on a malformed field.
   [[gnu::always_inline]] bool Next() {
-    if (at_ == end_) return false;
     start_ = at_;
     // Nearly every field has a tag of one byte, and then a number or a length of one or two.
-    if (end_ - at_ < 2) return NextOfAnyKind();
+    if (end_ - at_ < 2) return at_ != end_ && NextOfAnyKind();
     tag_ = static_cast<uint8_t>(at_[0]);
     varint_ = static_cast<uint8_t>(at_[1]);
     const char* after = at_ + 2;
-    if (varint_ >= 0x80) {
+    if (varint_ >= 0x80) [[unlikely]] {
       if (after == end_ || static_cast<uint8_t>(*after) >= 0x80) return NextOfAnyKind();
       varint_ += (uint64_t{static_cast<uint8_t>(*after++)} << 7) - 0x80;
     }
-    if (FieldNumber(tag_) == 0) return Fail(Fault::kMalformed);
-    if ((tag_ & 0x87) == BytesTag(0)) return Take(after, varint_);
-    if ((tag_ & 0x87) == VarintTag(0)) return Take(at_ + 1, after - (at_ + 1));
-    return NextOfAnyKind();
+    if (tag_ < VarintTag(1)) [[unlikely]]
+      return NextOfAnyKind();
+    if ((tag_ & 0x87) == BytesTag(0) && varint_ <= static_cast<uint64_t>(end_ - after)) [[likely]] {
+      value_ = after;
+      at_ = after + varint_;
+      return true;
+    }
+    if ((tag_ & 0x87) != VarintTag(0)) [[unlikely]]
+      return NextOfAnyKind();
+    value_ = at_ + 1;
+    at_ = after;
+    return true;
   }
   bool at_end() const { return at_ == end_; }
   bool ok() const { return fault_ == Fault::kNone; }
@@ -62,23 +72,25 @@ class FieldReader {
  private:
   enum class Fault { kNone, kTruncated, kMalformed };
 
-  static absl::Status Describe(Fault fault);
-  bool ParseAnyField();
-  // Works on a copy, so that no address escapes and a loop keeps its reader in registers.
+  struct Field {
+    Fault fault = Fault::kNone;
+    uint32_t tag = 0;
+    uint64_t varint = 0;
+    std::string_view value = {};
+  };
+
+  // Static, so that no address escapes and a loop keeps its reader in registers.
+  [[gnu::cold]] static absl::Status Describe(Fault fault);
+  [[gnu::cold]] static Field ParseAnyField(std::string_view rest);
+
   [[gnu::always_inline]] bool NextOfAnyKind() {
-    FieldReader copy = *this;
-    const bool is_read = copy.ParseAnyField();
-    *this = copy;
-    return is_read;
-  }
-  bool Fail(Fault fault) {
-    fault_ = fault;
-    return false;
-  }
-  bool Take(const char* value, uint64_t size) {
-    if (size > static_cast<uint64_t>(end_ - value)) return Fail(Fault::kTruncated);
-    value_ = value;
-    at_ = value + size;
+    const Field field = ParseAnyField({at_, end_});
+    fault_ = field.fault;
+    if (!ok()) return false;
+    tag_ = field.tag;
+    varint_ = field.varint;
+    value_ = field.value.data();
+    at_ = value_ + field.value.size();
     return true;
   }
 
@@ -94,7 +106,7 @@ class FieldReader {
 // An entry of a map whose keys are strings and whose values are strings or messages.
 struct MapEntry {
   // False if it is malformed, or has two values, which protobuf would merge but nothing writes.
-  [[nodiscard]] bool Read(std::string_view encoding) {
+  [[nodiscard, gnu::always_inline]] bool Read(std::string_view encoding) {
     FieldReader fields(encoding);
     while (fields.Next()) {
       if (fields.tag() == BytesTag(1)) key = fields.bytes();
@@ -109,6 +121,9 @@ struct MapEntry {
 };
 
 absl::Status CorruptData();
+
+// Removes the number at the start of `bytes`, which is not empty. Nothing if it is malformed.
+std::optional<uint64_t> TakeVarint(std::string_view& bytes);
 
 // How many fields have this tag, before any that is malformed.
 size_t CountFields(std::string_view message, uint32_t tag);

@@ -95,7 +95,7 @@ absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, OpSignatu
   }
   GRAFT_RETURN_IF_ERROR(fields.status());
   Bindings none;
-  return reader.ReadAttrs(attr_fields, kFunctionAttrTag, none, attrs);
+  return reader.attrs().Read(attr_fields, kFunctionAttrTag, none, attrs);
 }
 
 }  // namespace

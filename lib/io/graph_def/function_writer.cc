@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "graft/support/status.h"
-#include "io/graph_def/attr_proto.h"
+#include "io/graph_def/attr_writer.h"
 #include "io/graph_def/conventions.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft::io {
 namespace {

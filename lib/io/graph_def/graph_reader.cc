@@ -102,40 +102,43 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
   return fields.status();
 }
 
-// Connects each input while its producer is still in the processor's cache, and puts off only
-// those whose producer comes later in the file.
+// Connects each input while its producer is still in the processor's cache. It puts off those whose
+// producer comes later in the file, or seems to lack the output.
 class Wiring {
  public:
   Wiring(Graph& graph, NodeReader& reader) : graph_(graph), unknown_outputs_(graph, reader) {}
 
-  absl::Status ConnectKnown(const Node& node, const NodeDefView& def) {
+  const Node& AddConnected(const NodeDefView& def, const Operation& operation) {
+    const NodeId id = graph_.id_limit();
     const size_t num_waiting = waiting_.size();
-    for (int i = 0; i < node.num_inputs(); ++i) {
-      const Input input{&node, ParseTensorName(def.data_inputs[i]), i};
-      const Node* producer = Find(input.source.node, node);
-      if (producer == nullptr) {
-        waiting_.push_back(input);
-      } else {
-        GRAFT_RETURN_IF_ERROR(Connect(*producer, input));
-      }
+    sources_.clear();
+    for (const std::string_view input : def.data_inputs) {
+      const TensorName source = ParseTensorName(input);
+      const Node* producer = FindProducer(graph_, source.node, id);
+      const bool is_ready = producer != nullptr && source.port < producer->num_outputs();
+      if (!is_ready) waiting_.push_back({id, source, static_cast<int>(sources_.size())});
+      sources_.push_back(is_ready ? producer->output(source.port) : Output());
     }
+    const Node& node = AddNode(def, operation, sources_, graph_);
     for (const std::string_view name : def.control_inputs) {
       // Once one waits the rest do too, so that they keep their order.
-      const Node* producer = waiting_.size() == num_waiting ? Find(name, node) : nullptr;
+      const Node* producer =
+          waiting_.size() == num_waiting ? FindProducer(graph_, name, id) : nullptr;
       if (producer == nullptr) {
-        waiting_.push_back({&node, {name}, kControl});
+        waiting_.push_back({id, {name}, kControl});
       } else {
         graph_.AddControlEdge(*producer, node);
       }
     }
-    return absl::OkStatus();
+    return node;
   }
 
   absl::Status ConnectRest() {
     for (const Input& input : waiting_) {
-      const absl::StatusOr<const Node*> producer = graph_.GetNode(input.source.node);
-      if (!producer.ok()) return WithContext(producer.status(), "an input of ", *input.consumer);
-      GRAFT_RETURN_IF_ERROR(Connect(**producer, input));
+      const Node& consumer = *graph_.node(input.consumer);
+      GRAFT_ASSIGN_OR_RETURN(const Node* producer, WithContext(graph_.GetNode(input.source.node),
+                                                               "an input of ", consumer));
+      GRAFT_RETURN_IF_ERROR(Connect(*producer, consumer, input));
     }
     unknown_outputs_.Finish();
     return absl::OkStatus();
@@ -144,20 +147,14 @@ class Wiring {
  private:
   static constexpr int kControl = -1;
   struct Input {
-    const Node* consumer;
+    NodeId consumer;
     TensorName source;
     int index;
   };
 
-  // The node just before its consumer is the likeliest, and costs no hash.
-  const Node* Find(std::string_view name, const Node& consumer) const {
-    const Node* previous = consumer.id() > 0 ? graph_.node(consumer.id() - 1) : nullptr;
-    return previous != nullptr && previous->name() == name ? previous : graph_.Find(name);
-  }
-
-  absl::Status Connect(const Node& producer, const Input& input) {
+  absl::Status Connect(const Node& producer, const Node& consumer, const Input& input) {
     if (input.index == kControl) {
-      graph_.AddControlEdge(producer, *input.consumer);
+      graph_.AddControlEdge(producer, consumer);
       return absl::OkStatus();
     }
     const int port = input.source.port;
@@ -165,20 +162,21 @@ class Wiring {
       GRAFT_RETURN_IF_ERROR(unknown_outputs_.Include(producer, port));
     }
     if (port >= producer.num_outputs()) {
-      return InvalidArgument(*input.consumer, " reads output ", port, " of ", producer,
+      return InvalidArgument(consumer, " reads output ", port, " of ", producer,
                              ", which has only ", producer.num_outputs());
     }
-    graph_.SetInput(*input.consumer, input.index, producer.output(port));
+    graph_.SetInput(consumer, input.index, producer.output(port));
     return absl::OkStatus();
   }
 
   Graph& graph_;
   UnknownOutputs unknown_outputs_;
   std::vector<Input> waiting_;
+  std::vector<Output> sources_;
 };
 
-absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Graph& graph) {
-  Wiring wiring(graph, reader);
+absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Module& module) {
+  Wiring wiring(module.main(), reader);
   NodeDefView def;
   Bindings none;
   Wake wake(encoding);
@@ -186,12 +184,14 @@ absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Graph& g
     wake.Reach(fields.encoding());
     if (fields.tag() != kNodeTag) continue;
     GRAFT_RETURN_IF_ERROR(def.Read(fields.bytes()));
-    GRAFT_ASSIGN_OR_RETURN(const Node* node, reader.Add(def, graph, none));
-    if (node->name().size() != def.name.size()) {
+    GRAFT_ASSIGN_OR_RETURN(const Operation* operation, reader.ReadOperation(def, module, none));
+    if (operation->input_types().size() != def.data_inputs.size()) [[unlikely]] {
+      GRAFT_ASSIGN_OR_RETURN(operation,
+                             FitInputs(*operation, def.data_inputs.size(), def.name, module));
+    }
+    if (wiring.AddConnected(def, *operation).name().size() != def.name.size()) {
       return InvalidArgument("two nodes are named '", def.name, "'");
     }
-    GRAFT_RETURN_IF_ERROR(FitInputs(graph, *node, def.data_inputs.size()));
-    GRAFT_RETURN_IF_ERROR(wiring.ConnectKnown(*node, def));
   }
   return wiring.ConnectRest();
 }
@@ -212,7 +212,7 @@ absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry cust
     GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
   }
   module.main().Reserve(outline.num_nodes);
-  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding, *reader, module.main()));
+  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding, *reader, module));
   GRAFT_RETURN_IF_ERROR(Verify(module.main()));
   return module;
 }

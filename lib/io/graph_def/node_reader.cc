@@ -1,7 +1,6 @@
 #include "io/graph_def/node_reader.h"
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <utility>
 
@@ -11,7 +10,7 @@
 #include "graft/support/status.h"
 #include "io/graph_def/conventions.h"
 #include "io/graph_def/field_reader.h"
-#include "io/graph_def/tensor_proto.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft::io {
 namespace {
@@ -42,40 +41,12 @@ std::string_view OnlyExtraFields(std::string_view span, Module& module) {
   return copy.bytes;
 }
 
-// No value unless this field of an AttrValue is an int, a float, a bool or a known type.
-AttrValue AsNumber(const FieldReader& field) {
-  constexpr uint32_t kFixed32 = 5;
-  switch (field.tag()) {
-    case VarintTag(tf::AttrValue::kIFieldNumber):
-      return static_cast<int64_t>(field.varint());
-    case VarintTag(tf::AttrValue::kFFieldNumber) | kFixed32: {
-      float value = 0;
-      std::memcpy(&value, field.bytes().data(), sizeof(value));
-      return value;
-    }
-    case VarintTag(tf::AttrValue::kBFieldNumber):
-      return field.varint() != 0;
-    case VarintTag(tf::AttrValue::kTypeFieldNumber):
-      if (const auto type = DataTypeFromNumber(static_cast<int>(field.varint()))) return *type;
-      return {};
-    default:
-      return {};
-  }
-}
-
 // Such a port would pass for an unknown op's, and so fit every type.
 bool LacksType(const Operation& operation) {
-  return operation.op() != Op::kUnknown &&
-         (std::ranges::count(operation.input_types(), DataType::kUnknown) > 0 ||
-          std::ranges::count(operation.output_types(), DataType::kUnknown) > 0);
-}
-
-// By name, and then by place in the file. Most names differ in their first letter.
-bool Precedes(const MapEntry& a, const MapEntry& b) {
-  if (!a.key.empty() && !b.key.empty() && a.key[0] != b.key[0]) {
-    return std::char_traits<char>::lt(a.key[0], b.key[0]);
-  }
-  return a.key != b.key ? a.key < b.key : a.key.data() < b.key.data();
+  bool lacks_type = false;
+  for (const DataType type : operation.input_types()) lacks_type |= type == DataType::kUnknown;
+  for (const DataType type : operation.output_types()) lacks_type |= type == DataType::kUnknown;
+  return lacks_type && operation.op() != Op::kUnknown;
 }
 
 absl::Status AddHandleData(std::string_view handle_fields, std::vector<Attr>& attrs) {
@@ -155,142 +126,83 @@ size_t NodeReader::Hash::operator()(const OperationKey& key) const {
   return absl::HashOf(ToAbsl(key.op), ToAbsl(key.attr_fields));
 }
 
-size_t NodeReader::Hash::operator()(const BoundaryDef& def) const {
-  return absl::HashOf(def.op, def.type, def.index, def.resource_id.value_or(0),
-                      ToAbsl(def.attr_fields), ToAbsl(def.handle_fields));
-}
-
+// Growing a table hashes its keys again, so they start with room for the shares in real models.
 NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, size_t num_nodes,
                        size_t file_size)
-    : owner_(std::move(owner)),
+    : attrs_(std::move(owner), std::min<size_t>(num_nodes / 8 + 20, 1 << 12)),
       producer_version_(producer_version),
       parts_left_(kMaxExpansion + static_cast<int64_t>(file_size)) {
-  // Growing a table hashes its keys again. These are the shares in real models.
   operations_.reserve(std::min<size_t>(num_nodes / 2 + 20, 1 << 14));
-  values_.reserve(std::min<size_t>(num_nodes / 8 + 20, 1 << 12));
-  first_of_op_.reserve(std::min<size_t>(num_nodes, 100));
+  first_of_op_.reserve(std::min<size_t>(num_nodes + 20, 100));
 }
 
-absl::Status NodeReader::Count(int64_t parts) {
-  if (parts > parts_left_) {
-    return LimitExceeded("the file stands for over ", kMaxExpansion,
-                         " more nodes, inputs and outputs than it has bytes");
-  }
-  parts_left_ -= parts;
-  return absl::OkStatus();
+absl::Status NodeReader::TooManyParts() {
+  return LimitExceeded("the file stands for over ", kMaxExpansion,
+                       " more nodes, inputs and outputs than it has bytes");
 }
 
-absl::StatusOr<const Node*> NodeReader::Add(const NodeDefView& def, Graph& graph,
-                                            Bindings& bindings) {
+[[gnu::flatten]] absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& def,
+                                                                            Module& module,
+                                                                            Bindings& bindings) {
   const Operation* uncached = nullptr;
   const Operation*& cached =
       IsWorthCaching(def) ? operations_[OperationKey{def.op, def.attr_fields}] : uncached;
   const Operation* operation = cached;
   if (operation == nullptr) {
     const int uses = bindings.uses;
-    absl::StatusOr<const Operation*> read = ReadOperation(def, graph.module(), bindings);
-    if (read.ok() && LacksType(**read)) read = InvalidArgument("DT_INVALID is not a tensor's type");
-    if (!read.ok()) return WithContext(read.status(), "node '", def.name, "' (", def.op, ")");
-    operation = *read;
+    GRAFT_ASSIGN_OR_RETURN(operation, WithContext(DecodeOperation(def, module, bindings), "node '",
+                                                  def.name, "' (", def.op, ")"));
     if (bindings.uses == uses) cached = operation;
   }
   const int64_t ports =
       std::ssize(operation->input_types()) + std::ssize(operation->output_types());
   GRAFT_RETURN_IF_ERROR(WithContext(Count(1 + ports), "node '", def.name, "' (", def.op, ")"));
-  const Node* node = &graph.AddNode(def.name, *operation);
-  if (!def.device.empty()) graph.SetDevice(*node, def.device);
-  if (!def.extra_fields.empty()) {
-    graph.SetExtraFields(*node, OnlyExtraFields(def.extra_fields, graph.module()));
-  }
-  return node;
+  return operation;
 }
 
-absl::StatusOr<const Operation*> NodeReader::ReadOperation(const NodeDefView& def, Module& module,
-                                                           Bindings& bindings) {
+[[gnu::noinline]] absl::StatusOr<const Operation*> NodeReader::DecodeOperation(
+    const NodeDefView& def, Module& module, Bindings& bindings) {
   std::vector<Attr> read;
-  GRAFT_RETURN_IF_ERROR(ReadAttrs(def.attr_fields, kAttrTag, bindings, read));
+  GRAFT_RETURN_IF_ERROR(attrs_.Read(def.attr_fields, kAttrTag, bindings, read));
   AttrList attrs(std::move(read));
   if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
     ModernizePlaceholder(attrs);
   }
   const Operation*& first = first_of_op_[def.op];
-  if (first != nullptr) return module.MakeOperation(*first, std::move(attrs));
-  if (module.FindSignature(def.op) == nullptr) {
+  if (first == nullptr && module.FindSignature(def.op) == nullptr) {
     return first = &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
   }
-  GRAFT_ASSIGN_OR_RETURN(first, module.MakeOperation(def.op, std::move(attrs)));
+  GRAFT_ASSIGN_OR_RETURN(first, first != nullptr ? module.MakeOperation(*first, std::move(attrs))
+                                                 : module.MakeOperation(def.op, std::move(attrs)));
+  if (LacksType(*first)) return InvalidArgument("DT_INVALID is not a tensor's type");
   return first;
 }
 
 absl::StatusOr<const Operation*> NodeReader::ReadBoundary(const BoundaryDef& def, Module& module,
                                                           Bindings& bindings) {
-  const Operation*& cached = boundaries_[def];
-  if (cached != nullptr) return cached;
-  const int uses = bindings.uses;
+  if (def.attr_fields.empty() && def.handle_fields.empty() && !def.resource_id) {
+    return &module.MakeBoundaryOperation(def.op, def.type, def.index);
+  }
   std::vector<Attr> read;
   read.reserve(4);
-  GRAFT_RETURN_IF_ERROR(ReadAttrs(
+  GRAFT_RETURN_IF_ERROR(attrs_.Read(
       def.attr_fields, BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber), bindings, read));
   GRAFT_RETURN_IF_ERROR(AddHandleData(def.handle_fields, read));
   AttrList attrs(std::move(read));
   if (def.resource_id) attrs.Set(kResourceIdAttr, int64_t{*def.resource_id});
   attrs.Set("T", def.type);
   attrs.Set("index", def.index);
-  GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
-                         module.MakeOperation(def.op, std::move(attrs)));
-  if (bindings.uses == uses) cached = operation;
-  return operation;
+  return module.MakeOperation(def.op, std::move(attrs));
 }
 
-absl::Status NodeReader::ReadAttrs(std::string_view message, uint32_t tag, Bindings& bindings,
-                                   std::vector<Attr>& attrs) {
-  entries_.clear();
-  FieldReader fields(message);
-  while (fields.Next()) {
-    if (fields.tag() == tag && !entries_.emplace_back().Read(fields.bytes())) return CorruptData();
+const Node& AddNode(const NodeDefView& def, const Operation& operation,
+                    std::span<const Output> inputs, Graph& graph) {
+  const Node& node = graph.AddNode(def.name, operation, inputs);
+  if (!def.device.empty()) graph.SetDevice(node, def.device);
+  if (!def.extra_fields.empty()) {
+    graph.SetExtraFields(node, OnlyExtraFields(def.extra_fields, graph.module()));
   }
-  GRAFT_RETURN_IF_ERROR(fields.status());
-  // Views are cheaper to sort than the attributes are, which AttrList then finds in order.
-  std::ranges::sort(entries_, [](const MapEntry& a, const MapEntry& b) { return Precedes(a, b); });
-  attrs.reserve(attrs.size() + entries_.size());
-  for (const MapEntry& entry : entries_) {
-    Attr& attr = attrs.emplace_back();
-    attr.name.append(entry.key);
-    if (const absl::Status status = ReadValue(entry.value, bindings, attr.value); !status.ok()) {
-      return WithContext(status, "attribute '", entry.key, "'");
-    }
-  }
-  return absl::OkStatus();
-}
-
-absl::Status NodeReader::ReadValue(std::string_view encoding, Bindings& bindings,
-                                   AttrValue& value) {
-  FieldReader only(encoding);
-  const bool has_one_field = only.Next() && only.at_end();
-  if (has_one_field) {
-    // A tensor must be viewed in place, and a number is not worth a lookup.
-    if (only.tag() == BytesTag(tf::AttrValue::kTensorFieldNumber)) {
-      GRAFT_ASSIGN_OR_RETURN(value, DecodeTensor(only.bytes(), owner_));
-    } else {
-      value = AsNumber(only);
-    }
-    if (value.has_value()) return absl::OkStatus();
-  }
-  AttrValue& cached = values_[encoding];
-  if (cached.has_value()) {
-    value = cached;
-    return absl::OkStatus();
-  }
-  if (has_one_field && only.tag() == BytesTag(tf::AttrValue::kSFieldNumber)) {
-    value = cached = only.bytes();
-    return absl::OkStatus();
-  }
-  scratch_.Clear();
-  GRAFT_RETURN_IF_ERROR(MergeBinary(encoding, scratch_));
-  const int uses = bindings.uses;
-  GRAFT_ASSIGN_OR_RETURN(value, DecodeAttrValue(scratch_, bindings));
-  if (bindings.uses == uses) cached = value;
-  return absl::OkStatus();
+  return node;
 }
 
 absl::Status UnknownOutputs::Include(const Node& node, int port) {
@@ -312,19 +224,19 @@ void UnknownOutputs::Finish() {
   }
 }
 
-absl::Status FitInputs(Graph& graph, const Node& node, size_t count) {
-  if (count == static_cast<size_t>(node.num_inputs())) return absl::OkStatus();
-  if (node.op() != Op::kUnknown) {
-    return InvalidArgument("node '", node.name(), "' (", node.op_name(), ") takes ",
-                           node.num_inputs(), node.num_inputs() == 1 ? " input" : " inputs",
-                           ", but is given ", count);
+absl::StatusOr<const Operation*> FitInputs(const Operation& operation, size_t count,
+                                           std::string_view node_name, Module& module) {
+  const size_t expected = operation.input_types().size();
+  if (count == expected) return &operation;
+  if (operation.op() != Op::kUnknown) {
+    return InvalidArgument("node '", node_name, "' (", operation.name(), ") takes ", expected,
+                           expected == 1 ? " input" : " inputs", ", but is given ", count);
   }
   if (count > kMaxInputs) {
-    return LimitExceeded("node '", node.name(), "' has more than ", kMaxInputs, " inputs");
+    return LimitExceeded("node '", node_name, "' has more than ", kMaxInputs, " inputs");
   }
-  graph.SetOperation(node, graph.module().MakeUnknownOperation(node.op_name(), node.attrs(), count,
-                                                               node.num_outputs()));
-  return absl::OkStatus();
+  return &module.MakeUnknownOperation(operation.name(), operation.attrs(), static_cast<int>(count),
+                                      static_cast<int>(operation.output_types().size()));
 }
 
 }  // namespace graft::io

@@ -4,14 +4,15 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "graft/ir/module.h"
-#include "io/graph_def/attr_proto.h"
-#include "io/graph_def/field_reader.h"
+#include "graft/proto/graph.pb.h"
+#include "io/graph_def/attr_reader.h"
 #include "support/strings.h"
 
 namespace graft::io {
@@ -33,8 +34,6 @@ struct NodeDefView {
 
 // What a FunctionDef says of one _Arg or _Retval node.
 struct BoundaryDef {
-  bool operator==(const BoundaryDef&) const = default;
-
   Op op = Op::kArg;
   DataType type = DataType::kUnknown;
   int index = 0;
@@ -53,18 +52,19 @@ class NodeReader {
 
   // A few bytes can stand for a long list. Each node, input and output is counted here before it
   // is made, which fails past kMaxExpansion.
-  absl::Status Count(int64_t parts);
+  absl::Status Count(int64_t parts) {
+    if (parts > parts_left_) return TooManyParts();
+    parts_left_ -= parts;
+    return absl::OkStatus();
+  }
 
-  // Adds the node without its edges. If its name is taken, it gets another. An unknown op has no
-  // inputs until FitInputs().
-  absl::StatusOr<const Node*> Add(const NodeDefView& def, Graph& graph, Bindings& bindings);
-
+  // Counts the node too. An unknown op has no inputs until FitInputs().
+  absl::StatusOr<const Operation*> ReadOperation(const NodeDefView& def, Module& module,
+                                                 Bindings& bindings);
   absl::StatusOr<const Operation*> ReadBoundary(const BoundaryDef& def, Module& module,
                                                 Bindings& bindings);
 
-  // Appends the entries of the map of attributes that has this tag in `message`.
-  absl::Status ReadAttrs(std::string_view message, uint32_t tag, Bindings& bindings,
-                         std::vector<Attr>& attrs);
+  AttrReader& attrs() { return attrs_; }
 
  private:
   struct OperationKey {
@@ -75,23 +75,32 @@ class NodeReader {
   };
   struct Hash {
     size_t operator()(const OperationKey& key) const;
-    size_t operator()(const BoundaryDef& def) const;
   };
 
-  absl::StatusOr<const Operation*> ReadOperation(const NodeDefView& def, Module& module,
-                                                 Bindings& bindings);
-  absl::Status ReadValue(std::string_view encoding, Bindings& bindings, AttrValue& value);
+  [[gnu::cold]] static absl::Status TooManyParts();
+  absl::StatusOr<const Operation*> DecodeOperation(const NodeDefView& def, Module& module,
+                                                   Bindings& bindings);
 
-  std::shared_ptr<const void> owner_;
+  AttrReader attrs_;
   int producer_version_;
   int64_t parts_left_;
   absl::flat_hash_map<OperationKey, const Operation*, Hash> operations_;
-  absl::flat_hash_map<BoundaryDef, const Operation*, Hash> boundaries_;
   TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
-  TextMap<AttrValue> values_;
-  tf::AttrValue scratch_;
-  std::vector<MapEntry> entries_;
 };
+
+// Adds the node without its control edges. If its name is taken, it gets another.
+const Node& AddNode(const NodeDefView& def, const Operation& operation,
+                    std::span<const Output> inputs, Graph& graph);
+
+// As Graph::Find(), for an input of the node that has or will have the id `consumer`. Most
+// producers are among the few nodes just before that, and then cost no hash.
+inline const Node* FindProducer(const Graph& graph, std::string_view name, NodeId consumer) {
+  constexpr NodeId kNear = 4;
+  for (NodeId id = consumer; id > 0 && id + kNear > consumer; --id) {
+    if (graph.node(id - 1)->name() == name) return graph.node(id - 1);
+  }
+  return graph.Find(name);
+}
 
 // Gives each unknown op as many outputs as are read. Widening costs the whole width, so it doubles
 // while reading and is cut back at the end.
@@ -108,7 +117,8 @@ class UnknownOutputs {
   std::map<NodeId, int> last_ports_;
 };
 
-// Checks that the node takes `count` data inputs, or makes it so if its op is unknown.
-absl::Status FitInputs(Graph& graph, const Node& node, size_t count);
+// `operation` if it takes `count` data inputs, and for an unknown op, its like that does.
+absl::StatusOr<const Operation*> FitInputs(const Operation& operation, size_t count,
+                                           std::string_view node_name, Module& module);
 
 }  // namespace graft::io

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graft/support/text.h"
-#include "io/graph_def/attr_proto.h"
+#include "io/graph_def/attr_writer.h"
 #include "io/graph_def/conventions.h"
 
 namespace graft::io {

@@ -5,9 +5,10 @@
 
 #include "graft/io/graph_def.h"
 #include "graft/support/status.h"
-#include "io/graph_def/attr_proto.h"
+#include "io/graph_def/attr_reader.h"
 #include "io/graph_def/field_reader.h"
 #include "io/graph_def/formats.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft::io {
 namespace {
@@ -33,14 +34,18 @@ absl::StatusOr<AttrKind> ParseKind(std::string_view name) {
   return InvalidArgument("no attribute has the type '", name, "'");
 }
 
+absl::StatusOr<AttrValue> DecodeMessage(const tf::AttrValue& value) {
+  const SharedBytes encoding = SharedBytes::Own(value.SerializeAsString());
+  return DecodeAttrValue(encoding.bytes, encoding.owner);
+}
+
 absl::StatusOr<AttrSignature> DecodeAttr(const tf::OpDef::AttrDef& attr) {
   AttrSignature signature{.name = attr.name()};
   GRAFT_ASSIGN_OR_RETURN(signature.kind, ParseKind(attr.type()));
-  Bindings none;
   if (attr.has_default_value()) {
-    GRAFT_ASSIGN_OR_RETURN(signature.default_value, DecodeAttrValue(attr.default_value(), none));
+    GRAFT_ASSIGN_OR_RETURN(signature.default_value, DecodeMessage(attr.default_value()));
   }
-  GRAFT_ASSIGN_OR_RETURN(AttrValue allowed, DecodeAttrValue(attr.allowed_values(), none));
+  GRAFT_ASSIGN_OR_RETURN(AttrValue allowed, DecodeMessage(attr.allowed_values()));
   if (allowed.list_size() > 0) signature.allowed = std::move(allowed);
   if (attr.has_minimum()) signature.minimum = attr.minimum();
   return signature;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <climits>
 #include <cstring>
 #include <string>
 #include <utility>
@@ -12,13 +11,13 @@
 #include "graft/proto/graph.pb.h"
 #include "graft/support/status.h"
 #include "io/graph_def/field_reader.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "weights are viewed as they are stored");
 
-using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 using Proto = tf::TensorProto;
 
@@ -64,31 +63,6 @@ bool IsOpaque(DataType dtype) {
   return dtype == DataType::kResource || dtype == DataType::kVariant;
 }
 
-CodedInputStream StreamOver(std::string_view bytes) {
-  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
-                          static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
-}
-
-absl::Status AppendSizes(std::string_view shape, Sizes& sizes) {
-  FieldReader fields(shape);
-  while (fields.Next()) {
-    if (fields.tag() == VarintTag(tf::TensorShapeProto::kUnknownRankFieldNumber) &&
-        fields.varint() != 0) {
-      return InvalidArgument("the tensor's rank is unknown");
-    }
-    if (fields.tag() != BytesTag(tf::TensorShapeProto::kDimFieldNumber)) continue;
-    sizes.push_back(0);
-    FieldReader dim(fields.bytes());
-    while (dim.Next()) {
-      if (dim.tag() == VarintTag(tf::TensorShapeProto::Dim::kSizeFieldNumber)) {
-        sizes.back() = static_cast<int64_t>(dim.varint());
-      }
-    }
-    if (!dim.ok()) return dim.status();
-  }
-  return fields.status();
-}
-
 // What a TensorProto says, apart from its lists.
 struct Header {
   DataType dtype = DataType::kUnknown;
@@ -103,7 +77,9 @@ absl::Status ReadHeader(std::string_view encoding, Header& header) {
     if (fields.tag() == VarintTag(Proto::kDtypeFieldNumber)) {
       dtype = static_cast<int>(fields.varint());
     } else if (fields.tag() == BytesTag(Proto::kTensorShapeFieldNumber)) {
-      GRAFT_RETURN_IF_ERROR(AppendSizes(fields.bytes(), header.sizes));
+      const auto append = [&](int64_t size, std::string_view) { header.sizes.push_back(size); };
+      GRAFT_ASSIGN_OR_RETURN(const bool has_rank, ForEachDim(fields.bytes(), append));
+      if (!has_rank) return InvalidArgument("the tensor's rank is unknown");
     } else if (fields.tag() == BytesTag(Proto::kTensorContentFieldNumber)) {
       header.content = fields.bytes();
     }
@@ -137,11 +113,10 @@ std::vector<std::string> ListedStrings(std::string_view encoding, int64_t count)
 
 absl::Status AppendNarrowed(std::string_view varints, DataType dtype, std::string& elements) {
   const int element_size = ElementSize(dtype);
-  CodedInputStream input = StreamOver(varints);
-  while (input.CurrentPosition() < std::ssize(varints)) {
-    uint64_t value = 0;
-    if (!input.ReadVarint64(&value)) return absl::DataLossError("a tensor's values are corrupt");
-    if (dtype == DataType::kBool) value = value != 0 ? 1 : 0;
+  while (!varints.empty()) {
+    const std::optional<uint64_t> varint = TakeVarint(varints);
+    if (!varint) return absl::DataLossError("a tensor's values are corrupt");
+    const uint64_t value = dtype == DataType::kBool ? std::min<uint64_t>(*varint, 1) : *varint;
     elements.append(reinterpret_cast<const char*>(&value), element_size);
   }
   return absl::OkStatus();
@@ -152,7 +127,7 @@ bool IsPartOf(ListField list, DataType dtype, uint32_t tag) {
   if (tag == BytesTag(list.number)) return true;
   if (list.holds_varints) return tag == VarintTag(list.number);
   const bool is_wide = dtype == DataType::kDouble || dtype == DataType::kComplex128;
-  return ElementSize(dtype) > 1 && tag == (VarintTag(list.number) | (is_wide ? 1 : 5));
+  return ElementSize(dtype) > 1 && tag == (is_wide ? Fixed64Tag : Fixed32Tag)(list.number);
 }
 
 absl::StatusOr<Tensor> DecodeList(std::string_view encoding, const Header& header, int64_t count,
@@ -235,13 +210,15 @@ absl::StatusOr<Tensor> DecodePackedStrings(std::span<const int64_t> sizes, std::
     return InvalidArgument("the ", bytes.size(), " bytes of a tensor are not ", count, " strings");
   };
   std::vector<uint64_t> lengths;
-  CodedInputStream input = StreamOver(bytes);
+  std::string_view text = bytes;
   while (std::ssize(lengths) < count) {
-    if (!input.ReadVarint64(&lengths.emplace_back())) return misfit();
+    const std::optional<uint64_t> length = text.empty() ? std::nullopt : TakeVarint(text);
+    if (!length) return misfit();
+    lengths.push_back(*length);
   }
-  if (input.CurrentPosition() + gap > bytes.size()) return misfit();
+  if (gap > text.size()) return misfit();
 
-  std::string_view text = bytes.substr(input.CurrentPosition() + gap);
+  text.remove_prefix(gap);
   std::vector<std::string> values;
   values.reserve(count);
   for (const uint64_t length : lengths) {

@@ -18,11 +18,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::StatusOr<std::string> ModelFile(const std::string& path) {
+// If `path` is a folder, it becomes that of the file in it.
+absl::StatusOr<SharedBytes> ReadModelFile(std::string& path) {
+  absl::StatusOr<SharedBytes> contents = io::ReadNonEmptyFile(path);
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return path;
+  if (contents.ok() || !fs::is_directory(path, ignored)) return contents;
   for (const char* name : {"saved_model.pb", "saved_model.pbtxt"}) {
-    if (fs::exists(fs::path(path) / name, ignored)) return (fs::path(path) / name).string();
+    if (fs::exists(fs::path(path) / name, ignored)) {
+      path = fs::path(path) / name;
+      return io::ReadNonEmptyFile(path);
+    }
   }
   return NotFound(path, " is a folder with no saved_model.pb; name the model's file instead");
 }
@@ -104,8 +109,8 @@ absl::Status AddSavedState(const absl::StatusOr<Checkpoint>& checkpoint, Model& 
 }  // namespace
 
 absl::StatusOr<Model> LoadModel(const std::string& path, const ModelOptions& options) {
-  GRAFT_ASSIGN_OR_RETURN(const std::string file_path, ModelFile(path));
-  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, io::ReadNonEmptyFile(file_path));
+  std::string file_path = path;
+  GRAFT_ASSIGN_OR_RETURN(const SharedBytes file, ReadModelFile(file_path));
   const io::ModelFormat format = io::DetectModelFormat(file.bytes);
   GRAFT_ASSIGN_OR_RETURN(Model model,
                          WithContext(Parse(file, format, file_path, options), file_path));

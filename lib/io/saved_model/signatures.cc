@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "graft/support/status.h"
-#include "io/graph_def/attr_proto.h"
+#include "io/graph_def/type_proto.h"
 
 namespace graft {
 namespace {
