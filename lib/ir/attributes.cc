@@ -103,7 +103,7 @@ bool AttrValue::operator==(const AttrValue& other) const {
 }
 
 size_t AttrValue::Hash() const {
-  size_t hash = absl::HashOf(static_cast<size_t>(kind_), scalar_);
+  size_t hash = absl::HashOf((static_cast<size_t>(scalar_) << 8) + static_cast<size_t>(kind_));
   switch (kind_) {
     case AttrKind::kString:
       return TextHash()(string());
@@ -172,7 +172,7 @@ void AttrList::Erase(std::string_view name) {
 
 size_t AttrList::Hash() const {
   size_t hash = attrs_.size();
-  for (const Attr& attr : attrs_) hash = absl::HashOf(hash + attr.name.size(), attr.value.Hash());
+  for (const Attr& attr : attrs_) hash = absl::HashOf(hash + attr.name.size() + attr.value.Hash());
   return hash;
 }
 

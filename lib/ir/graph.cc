@@ -44,7 +44,9 @@ Graph::~Graph() = default;
 Module& Graph::module() { return *state_->owner; }
 const Module& Graph::module() const { return *state_->owner; }
 
-const Node* Graph::Find(std::string_view name) const { return names_->Find(Name(name)); }
+[[gnu::flatten]] const Node* Graph::Find(std::string_view name) const {
+  return names_->Find(Name(name));
+}
 
 absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {
   if (const Node* found = Find(name)) return found;
@@ -97,9 +99,12 @@ void Graph::Reserve(size_t more_nodes) {
 
 // The text of `name` is in the module's arena.
 void Graph::SetName(Node& node, Name name) {
-  const std::string_view stem = name.text;
-  while (!names_->Insert(name, node)) [[unlikely]] {
-    name = Name(state_->text.Copy(Cat(stem, '_', names_->NextSuffix())));
+  if (!names_->Insert(name, node)) [[unlikely]]
+    SetSuffixedName(node, name.text);
+}
+
+[[gnu::noinline]] void Graph::SetSuffixedName(Node& node, std::string_view stem) {
+  while (!names_->Insert(Name(state_->text.Copy(Cat(stem, '_', names_->NextSuffix()))), node)) {
   }
 }
 
@@ -114,15 +119,17 @@ void Graph::Count(Op op, int change) {
   }
 }
 
-void Graph::Adopt(Node& node, const Operation& operation) {
-  if (IsBoundary(operation.op()) && !IsBoundary(node.op_)) boundary_.push_back(&node);
-  if (!IsBoundary(operation.op()) && IsBoundary(node.op_)) std::erase(boundary_, &node);
-  if (operation.refers_to_functions() && !node.has_referred_to_functions_) {
+// Enters a node in the lists and counts that its new operation belongs in.
+void Graph::Enlist(Node& node, Op former) {
+  if (node.operation_->refers_to_functions() && !node.has_referred_to_functions_) {
     node.has_referred_to_functions_ = true;
     with_functions_.push_back(&node);
   }
-  node.operation_ = &operation;
-  node.op_ = operation.op();
+  if (!kIsCounted[static_cast<size_t>(node.op_)] && !kIsCounted[static_cast<size_t>(former)])
+    return;
+  if (IsBoundary(node.op_) && !IsBoundary(former)) boundary_.push_back(&node);
+  if (!IsBoundary(node.op_) && IsBoundary(former)) std::erase(boundary_, &node);
+  Count(former, -1);
   Count(node.op_, 1);
 }
 
@@ -139,6 +146,7 @@ void Graph::Link(Edge& edge, Output source) {
   if (!source) return;
   assert(source.node->graph_ == this && !source.node->is_erased_);
   assert(source.port >= 0 && source.port < source.node->num_outputs_);
+  edge.producer_id_ = std::min(source.node->id_, Edge::kLargeId);
   source.node->uses_[source.port].PushBack(edge);
   NoteOrder(*source.node, *edge.consumer_);
 }
@@ -155,7 +163,7 @@ void Graph::ResizeInputs(Node& node, int count) {
   for (const Edge& old : old_edges.subspan(grows ? 0 : count)) {
     if (old.producer_ == nullptr) continue;
     old.producer_->uses_[old.port_].Remove(const_cast<Edge&>(old));
-    if (grows) SetInput(node, old.index_, old.source());
+    if (grows) SetInput(node, old.index(), old.source());
   }
 }
 
@@ -169,19 +177,17 @@ void Graph::ResizeOutputs(Node& node, int count) {
   node.num_outputs_ = count;
 }
 
-[[gnu::flatten]] Node& Graph::Add(Name name, const Operation& operation,
-                                  std::span<const Output> inputs) {
+Node& Graph::Add(Name name, const Operation& operation, std::span<const Output> inputs) {
   assert(inputs.empty() || inputs.size() == operation.input_types().size());
   Arena& arena = state_->arena;
-  Node& node = *new (arena.Allocate<Node>()) Node();
-  node.graph_ = this;
-  node.id_ = id_limit();
+  Node& node = *new (arena.Allocate<Node>()) Node(*this, id_limit(), operation);
   slots_.push_back(&node);
   ++num_nodes_;
   CountEdit();
-  Adopt(node, operation);
+  Enlist(node, Op::kUnknown);
   node.num_outputs_ = static_cast<int>(operation.output_types().size());
-  node.uses_ = arena.NewArray<UseList>(node.num_outputs_).data();
+  node.uses_ = node.num_outputs_ == 1 ? arena.New(UseList())
+                                      : arena.NewArray<UseList>(node.num_outputs_).data();
   node.num_inputs_ = static_cast<int>(operation.input_types().size());
   node.inputs_ = arena.Allocate<Edge>(node.num_inputs_);
   for (int i = 0; i < node.num_inputs_; ++i) {
@@ -194,13 +200,15 @@ void Graph::ResizeOutputs(Node& node, int count) {
   return node;
 }
 
-const Node& Graph::AddNode(std::string_view name, const Operation& operation,
-                           std::span<const Output> inputs) {
-  return Add(Name(state_->text.Copy(name)), operation, inputs);
+[[gnu::flatten]] const Node& Graph::AddNode(std::string_view name, const Operation& operation,
+                                            std::span<const Output> inputs) {
+  Name own(name);
+  own.text = state_->text.Copy(name);
+  return Add(own, operation, inputs);
 }
 
-const Node& Graph::AddCopy(std::string_view name, const Node& original,
-                           std::span<const Output> inputs) {
+[[gnu::flatten]] const Node& Graph::AddCopy(std::string_view name, const Node& original,
+                                            std::span<const Output> inputs) {
   assert(original.graph_->state_ == state_);
   const bool keeps_name =
       name.data() == original.name_.data() && name.size() == original.name_.size();
@@ -299,8 +307,8 @@ void Graph::SetOperation(const Node& node, const Operation& operation) {
       !std::ranges::equal(operation.output_types(), node.operation_->output_types())) {
     changed.extra_fields_ = nullptr;
   }
-  Count(node.op_, -1);
-  Adopt(changed, operation);
+  changed.operation_ = &operation;
+  Enlist(changed, std::exchange(changed.op_, operation.op()));
   ResizeInputs(changed, std::ssize(operation.input_types()));
   ResizeOutputs(changed, std::ssize(operation.output_types()));
 }

@@ -31,10 +31,10 @@ class Graph::NameIndex {
   bool Insert(Name name, Node& node) {
     node.name_ = name.text;
     node.name_hash_ = name.hash;
-    const Entry& entry =
-        *entries_.lazy_emplace(name, [&](const auto& construct) { construct(Entry{&node}); });
-    if (entry.node->is_erased()) entry.node = &node;
-    return entry.node == &node;
+    const auto [entry, is_new] = entries_.insert(Entry{&node});
+    if (is_new) return true;
+    if (entry->node->is_erased()) entry->node = &node;
+    return entry->node == &node;
   }
 
   void Erase(const Node& node) { entries_.erase(Name(node)); }

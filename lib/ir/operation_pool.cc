@@ -15,6 +15,12 @@ bool HoldsTensor(const AttrList& attrs) {
 
 }  // namespace
 
+// With room for a small model, since the first steps of growth cost the most.
+OperationPool::OperationPool(Arena& arena) : arena_(arena) {
+  draft_types_.reserve(32);
+  shared_.reserve(56);
+}
+
 bool OperationPool::Shared::operator==(const Shared& other) const {
   if (hash != other.hash) return false;
   const Operation* a = operation;

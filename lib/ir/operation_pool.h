@@ -16,7 +16,7 @@ namespace graft {
 
 class OperationPool {
  public:
-  explicit OperationPool(Arena& arena) : arena_(arena) {}
+  explicit OperationPool(Arena& arena);
 
   // `signature` must outlive the pool.
   absl::StatusOr<const Operation*> Make(Op op, const OpSignature& signature, AttrList&& attrs);

@@ -218,8 +218,9 @@ bool Tensor::operator==(const Tensor& other) const {
   return true;
 }
 
-TensorBuffer::TensorBuffer(DataType dtype, std::span<const int64_t> sizes)
-    : tensor_(Tensor::View(dtype, sizes, {}, nullptr).value()) {
+TensorBuffer::TensorBuffer(DataType dtype, std::span<const int64_t> sizes) {
+  [[maybe_unused]] const absl::Status status = tensor_.SetShape(dtype, sizes);
+  assert(status.ok());
   using Block = std::max_align_t;
   const size_t size = tensor_.num_elements_ * ElementSize(dtype);
   auto blocks = std::make_shared_for_overwrite<Block[]>((size / sizeof(Block)) + 1);

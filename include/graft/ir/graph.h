@@ -171,8 +171,9 @@ class Graph {
   void CountEdit();
   Node& Add(Name name, const Operation& operation, std::span<const Output> inputs);
   void Count(Op op, int change);
-  void Adopt(Node& node, const Operation& operation);
+  void Enlist(Node& node, Op former);
   void SetName(Node& node, Name name);
+  void SetSuffixedName(Node& node, std::string_view stem);
   void NoteOrder(const Node& producer, Node& consumer);
   void Link(Edge& edge, Output source);
   void ResizeInputs(Node& node, int count);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "graft/ir/intrusive_list.h"
+#include "graft/ir/limits.h"
 #include "graft/ir/operation.h"
 
 namespace graft {
@@ -43,19 +44,25 @@ struct Output {
 // A data edge: an input slot of its consumer, linked into the use-list of the output it reads.
 class Edge {
  public:
-  Output source() const { return {producer_, port_}; }
+  Output source() const { return {producer_, static_cast<int>(port_)}; }
   const Node& producer() const { return *producer_; }
+  // The same as producer().id(), but it spares a walk over a large graph a cache miss.
+  NodeId producer_id() const;
   const Node& consumer() const { return *consumer_; }
-  int index() const { return index_; }  // Which input of the consumer this is.
+  int index() const { return static_cast<int>(index_); }  // Which input of the consumer this is.
 
  private:
   friend class Graph;
   friend class UseList;
 
+  static constexpr NodeId kLargeId = (1 << 24) - 1;  // Stands for every id from there on.
+  static_assert(kMaxOutputs <= 1 << 16 && kMaxInputs <= 1 << 24);
+
   Node* producer_ = nullptr;
   Node* consumer_ = nullptr;
-  int port_ = 0;
-  int index_ = 0;
+  uint64_t port_ : 16 = 0;
+  uint64_t index_ : 24 = 0;
+  uint64_t producer_id_ : 24 = 0;
   internal::Link<Edge> use_;
 
   using List = internal::IntrusiveList<Edge, &Edge::use_>;
@@ -134,28 +141,33 @@ class Node {
  private:
   friend class Graph;
   friend struct Output;
-  Node() = default;
+  Node(const Graph& graph, NodeId id, const Operation& operation)
+      : operation_(&operation), id_(id), op_(operation.op()), graph_(&graph) {}
 
-  const Operation* operation_ = nullptr;
+  const Operation* operation_;
   Edge* inputs_ = nullptr;
   UseList* uses_ = nullptr;  // One for each output.
   ControlEdge::IncomingList control_inputs_;
   ControlEdge::OutgoingList control_outputs_;
-  NodeId id_ = 0;
+  NodeId id_;
   int num_inputs_ = 0;
   int num_outputs_ = 0;
-  Op op_ = Op::kUnknown;
+  Op op_;
   bool is_pinned_ : 1 = false;
   bool is_control_result_ : 1 = false;
   bool is_erased_ : 1 = false;
   bool may_follow_higher_id_ : 1 = false;
   bool has_referred_to_functions_ : 1 = false;
+  const Graph* graph_;
+  const std::string_view* device_ = nullptr;
   std::string_view name_;
   size_t name_hash_ = 0;
-  const Graph* graph_ = nullptr;
-  const std::string_view* device_ = nullptr;
   const std::string_view* extra_fields_ = nullptr;
 };
+
+inline NodeId Edge::producer_id() const {
+  return producer_id_ != kLargeId ? static_cast<NodeId>(producer_id_) : producer_->id();
+}
 
 inline DataType Output::dtype() const { return WithoutRef(node->operation().output_types()[port]); }
 inline bool Output::is_ref() const { return IsRef(node->operation().output_types()[port]); }

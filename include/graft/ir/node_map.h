@@ -42,13 +42,18 @@ class NodeSet {
   NodeSet() = default;
   explicit NodeSet(const Graph& graph) : members_(graph) {}
 
-  bool contains(const Node& node) const { return members_[node] != 0; }
+  bool contains(const Node& node) const { return members_[node] == Membership::kIn; }
   // Whether it was not yet a member.
-  bool insert(const Node& node) { return std::exchange(members_[node], 1) == 0; }
-  void erase(const Node& node) { members_[node] = 0; }
+  bool insert(const Node& node) {
+    return std::exchange(members_[node], Membership::kIn) == Membership::kOut;
+  }
+  void erase(const Node& node) { members_[node] = Membership::kOut; }
 
  private:
-  NodeMap<uint8_t> members_;
+  // A store of a plain byte might change anything, so a loop would reload all that it reads.
+  enum class Membership : uint8_t { kOut, kIn };
+
+  NodeMap<Membership> members_;
 };
 
 }  // namespace graft

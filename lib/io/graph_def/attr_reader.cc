@@ -21,7 +21,7 @@ using ValueProto = tf::AttrValue;
 using ListProto = tf::AttrValue::ListValue;
 
 // No value unless this field of an AttrValue is an int, a float, a bool or a known type.
-AttrValue AsNumber(const FieldReader& field) {
+[[gnu::always_inline]] inline AttrValue AsNumber(const FieldReader& field) {
   switch (field.tag()) {
     case VarintTag(ValueProto::kIFieldNumber):
       return static_cast<int64_t>(field.varint());
@@ -263,8 +263,9 @@ absl::Status AttrReader::Read(std::string_view message, uint32_t tag, Bindings& 
   return absl::OkStatus();
 }
 
-absl::Status AttrReader::ReadValue(std::string_view encoding, Bindings& bindings,
-                                   AttrValue& value) {
+[[gnu::always_inline]] inline absl::Status AttrReader::ReadValue(std::string_view encoding,
+                                                                 Bindings& bindings,
+                                                                 AttrValue& value) {
   // A number is not worth a lookup, and hashing a tensor would read weights.
   if (FieldReader only(encoding); only.Next() && only.at_end()) {
     if (only.tag() == BytesTag(ValueProto::kTensorFieldNumber)) {

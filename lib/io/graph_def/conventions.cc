@@ -11,17 +11,23 @@ namespace {
 // Names are most of a graph's bytes, so they are tested a block at a time. The vector is spelled
 // out because GCC makes scalar code of the same loop over bytes.
 using Block [[gnu::vector_size(16)]] = unsigned char;
+using Mask [[gnu::vector_size(16)]] = signed char;
 
-// Nonzero in each byte that no name may have.
-Block Faults(Block c) {
+// Moves `first` to the least signed byte, so that one comparison does.
+Mask InRange(Block c, unsigned char first, unsigned char last) {
+  return std::bit_cast<Mask>(c + static_cast<unsigned char>(128 - first)) <
+         static_cast<signed char>(last - first - 127);
+}
+
+// All ones in each byte that a name may have.
+Mask Allowed(Block c) {
   constexpr unsigned char kLowercaseBit = 'a' - 'A';
-  return std::bit_cast<Block>(((c | kLowercaseBit) - 'a' > 'z' - 'a') & (c - '-' > '9' - '-') &
-                              (c != '_') & (c != '>'));
+  return InRange(c | kLowercaseBit, 'a', 'z') | InRange(c, '-', '9') | (c == '_') | (c == '>');
 }
 
 }  // namespace
 
-bool IsNodeNameCharacter(char c) { return Faults(Block{static_cast<unsigned char>(c)})[0] == 0; }
+bool IsNodeNameCharacter(char c) { return Allowed(Block{static_cast<unsigned char>(c)})[0] != 0; }
 
 bool IsValidNodeName(std::string_view name) {
   if (name.empty() || name[0] == '-' || name[0] == '/' || name[0] == '>') return false;
@@ -32,13 +38,13 @@ bool IsValidNodeName(std::string_view name) {
   } else {
     std::memcpy(&block, &name[name.size() - sizeof(Block)], sizeof(Block));
   }
-  Block faults = Faults(block);
+  Mask allowed = Allowed(block);
   for (size_t at = 0; at + sizeof(Block) < name.size(); at += sizeof(Block)) {
     std::memcpy(&block, &name[at], sizeof(Block));
-    faults |= Faults(block);
+    allowed &= Allowed(block);
   }
-  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(faults);
-  return (halves[0] | halves[1]) == 0;
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(allowed);
+  return ~(halves[0] & halves[1]) == 0;
 }
 
 }  // namespace graft::io

@@ -46,7 +46,7 @@ bool LacksType(const Operation& operation) {
   bool lacks_type = false;
   for (const DataType type : operation.input_types()) lacks_type |= type == DataType::kUnknown;
   for (const DataType type : operation.output_types()) lacks_type |= type == DataType::kUnknown;
-  return lacks_type && operation.op() != Op::kUnknown;
+  return lacks_type;
 }
 
 absl::Status AddHandleData(std::string_view handle_fields, std::vector<Attr>& attrs) {
@@ -79,7 +79,7 @@ void ModernizePlaceholder(AttrList& attrs) {
 }  // namespace
 
 absl::Status NodeDefView::Read(std::string_view encoding) {
-  name = op = device = attr_fields = extra_fields = {};
+  name = op = device = attr_fields = extra_fields = std::string_view();
   data_inputs.clear();
   control_inputs.clear();
   bool has_late_data_input = false;
@@ -94,7 +94,7 @@ absl::Status NodeDefView::Read(std::string_view encoding) {
         break;
       case BytesTag(tf::NodeDef::kInputFieldNumber):
         if (fields.bytes().starts_with('^')) {
-          control_inputs.push_back(fields.bytes().substr(1));
+          control_inputs.emplace_back(fields.bytes().begin() + 1, fields.bytes().end());
         } else {
           has_late_data_input |= !control_inputs.empty();
           data_inputs.push_back(fields.bytes());
@@ -133,7 +133,6 @@ NodeReader::NodeReader(std::shared_ptr<const void> owner, int producer_version, 
       producer_version_(producer_version),
       parts_left_(kMaxExpansion + static_cast<int64_t>(file_size)) {
   operations_.reserve(std::min<size_t>(num_nodes / 2 + 20, 1 << 14));
-  first_of_op_.reserve(std::min<size_t>(num_nodes + 20, 100));
 }
 
 absl::Status NodeReader::TooManyParts() {
@@ -168,14 +167,16 @@ absl::Status NodeReader::TooManyParts() {
   if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
     ModernizePlaceholder(attrs);
   }
-  const Operation*& first = first_of_op_[def.op];
-  if (first == nullptr && module.FindSignature(def.op) == nullptr) {
-    return first = &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
+  // A function may hide a built-in op.
+  const Op builtin = module.FindFunction(def.op) == nullptr ? FindBuiltinOp(def.op) : Op::kUnknown;
+  if (builtin == Op::kUnknown && module.FindSignature(def.op) == nullptr) {
+    return &module.MakeUnknownOperation(def.op, std::move(attrs), 0, 1);
   }
-  GRAFT_ASSIGN_OR_RETURN(first, first != nullptr ? module.MakeOperation(*first, std::move(attrs))
+  GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
+                         builtin != Op::kUnknown ? module.MakeOperation(builtin, std::move(attrs))
                                                  : module.MakeOperation(def.op, std::move(attrs)));
-  if (LacksType(*first)) return InvalidArgument("DT_INVALID is not a tensor's type");
-  return first;
+  if (LacksType(*operation)) return InvalidArgument("DT_INVALID is not a tensor's type");
+  return operation;
 }
 
 absl::StatusOr<const Operation*> NodeReader::ReadBoundary(const BoundaryDef& def, Module& module,

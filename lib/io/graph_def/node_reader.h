@@ -85,7 +85,6 @@ class NodeReader {
   int producer_version_;
   int64_t parts_left_;
   absl::flat_hash_map<OperationKey, const Operation*, Hash> operations_;
-  TextMap<const Operation*> first_of_op_;  // Spares looking up its signature again.
 };
 
 // Adds the node without its control edges. If its name is taken, it gets another.
