@@ -45,10 +45,13 @@ absl::StatusOr<OpSignature> SignatureOf(const Graph& body) {
 
 const std::string_view* ModuleState::InternDevice(std::string_view device) {
   if (device.empty()) return nullptr;
-  if (const auto known = devices.find(device); known != devices.end()) return known->second;
-  const auto* copy = arena.New(text.Copy(device));
-  devices.emplace(*copy, copy);
-  return copy;
+  if (last_device != nullptr && *last_device == device) return last_device;
+  auto known = devices.find(device);
+  if (known == devices.end()) {
+    const std::string_view* copy = arena.New(text.Copy(device));
+    known = devices.emplace(*copy, copy).first;
+  }
+  return last_device = known->second;
 }
 
 Module::Module(OpRegistry custom_ops) : state_(std::make_unique<ModuleState>()) {

@@ -24,6 +24,7 @@ struct ModuleState {
   Arena text;  // Names lie apart, since most walks over a graph read none.
   OperationPool operations{arena};
   TextMap<const std::string_view*> devices;
+  const std::string_view* last_device = nullptr;
 
   std::unique_ptr<Graph> main;
   std::vector<std::unique_ptr<Function>> owned_functions;  // Removed ones too.

@@ -34,23 +34,25 @@ class FieldReader {
   // False at the end, and on a malformed field.
   [[gnu::always_inline]] bool Next() {
     start_ = at_;
+    if (end_ - at_ < 2) [[unlikely]]
+      return at_ != end_ && NextOfAnyKind();
     // Nearly every field has a tag of one byte, and then a number or a length of one or two.
-    if (end_ - at_ < 2) return at_ != end_ && NextOfAnyKind();
     tag_ = static_cast<uint8_t>(at_[0]);
     varint_ = static_cast<uint8_t>(at_[1]);
     const char* after = at_ + 2;
-    if (varint_ >= 0x80) [[unlikely]] {
-      if (after == end_ || static_cast<uint8_t>(*after) >= 0x80) return NextOfAnyKind();
+    if (varint_ >= 0x80) {
+      if (after == end_ || static_cast<uint8_t>(*after) >= 0x80) [[unlikely]]
+        return NextOfAnyKind();
       varint_ += (uint64_t{static_cast<uint8_t>(*after++)} << 7) - 0x80;
     }
-    if (tag_ < VarintTag(1)) [[unlikely]]
-      return NextOfAnyKind();
-    if ((tag_ & 0x87) == BytesTag(0) && varint_ <= static_cast<uint64_t>(end_ - after)) [[likely]] {
+    if (IsShort(tag_ - BytesTag(1))) [[likely]] {
+      if (varint_ > static_cast<uint64_t>(end_ - after)) [[unlikely]]
+        return NextOfAnyKind();
       value_ = after;
       at_ = after + varint_;
       return true;
     }
-    if ((tag_ & 0x87) != VarintTag(0)) [[unlikely]]
+    if (!IsShort(tag_ - VarintTag(1))) [[unlikely]]
       return NextOfAnyKind();
     value_ = at_ + 1;
     at_ = after;
@@ -78,6 +80,9 @@ class FieldReader {
     uint64_t varint = 0;
     std::string_view value = {};
   };
+
+  // Whether a tag that is this far above that of field 1 has its wire type and a number up to 8.
+  static constexpr bool IsShort(uint32_t distance) { return (distance & ~VarintTag(7)) == 0; }
 
   // Static, so that no address escapes and a loop keeps its reader in registers.
   [[gnu::cold]] static absl::Status Describe(Fault fault);

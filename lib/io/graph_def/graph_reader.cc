@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "graft/ir/limits.h"
 #include "graft/ir/verifier.h"
 #include "graft/support/status.h"
@@ -113,7 +114,8 @@ class Wiring {
     const size_t num_waiting = waiting_.size();
     sources_.clear();
     for (const std::string_view input : def.data_inputs) {
-      const TensorName source = ParseTensorName(input);
+      const bool may_have_port = !input.empty() && absl::ascii_isdigit(input.back());
+      const TensorName source = may_have_port ? ParseTensorName(input) : TensorName{input};
       const Node* producer = FindProducer(graph_, source.node, id);
       const bool is_ready = producer != nullptr && source.port < producer->num_outputs();
       if (!is_ready) waiting_.push_back({id, source, static_cast<int>(sources_.size())});

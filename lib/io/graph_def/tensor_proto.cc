@@ -156,6 +156,12 @@ absl::StatusOr<Tensor> DecodeList(std::string_view encoding, const Header& heade
   return Tensor::FromBytes(header.dtype, header.sizes, std::move(gathered));
 }
 
+absl::Status Misfit(DataType dtype, std::span<const int64_t> sizes, size_t num_bytes) {
+  GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(sizes));
+  return InvalidArgument("a ", dtype, " tensor of shape [", Join(sizes), "] has ", count,
+                         " elements, but holds ", num_bytes, " bytes");
+}
+
 std::string StoredAsVarints(const Tensor& tensor) {
   const bool is_bits = IsFloating(tensor.dtype());
   std::string varints;
@@ -190,17 +196,14 @@ void AddElements(const Tensor& tensor, FieldWriter& out) {
 absl::StatusOr<Tensor> ViewDenseTensor(DataType dtype, std::span<const int64_t> sizes,
                                        std::string_view bytes,
                                        const std::shared_ptr<const void>& owner) {
-  GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(sizes));
-  const int element_size = ElementSize(dtype);
-  if (bytes.size() % element_size != 0 || std::ssize(bytes) / element_size != count) {
-    return InvalidArgument("a ", dtype, " tensor of shape [", Join(sizes), "] has ", count,
-                           " elements, but holds ", bytes.size(), " bytes");
+  absl::StatusOr<Tensor> tensor = Tensor::View(dtype, sizes, bytes, owner);
+  if (!tensor.ok() || !tensor->is_dense()) {
+    tensor = Misfit(dtype, sizes, bytes.size());
+  } else if (dtype == DataType::kBool &&
+             std::ranges::any_of(bytes, [](unsigned char byte) { return byte > 1; })) {
+    tensor = InvalidArgument("a bool tensor holds a byte that is neither 0 nor 1");
   }
-  if (dtype == DataType::kBool &&
-      std::ranges::any_of(bytes, [](unsigned char byte) { return byte > 1; })) {
-    return InvalidArgument("a bool tensor holds a byte that is neither 0 nor 1");
-  }
-  return Tensor::View(dtype, sizes, bytes, owner);
+  return tensor;
 }
 
 absl::StatusOr<Tensor> DecodePackedStrings(std::span<const int64_t> sizes, std::string_view bytes,
