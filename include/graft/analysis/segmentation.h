@@ -2,6 +2,7 @@
 // segment_reasons.h says why nodes were left out.
 #pragma once
 
+#include <bitset>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -41,13 +42,22 @@ class CandidateTest {
   static CandidateTest OnlyOps(std::span<const std::string> op_names);
   static CandidateTest AllOpsBut(std::span<const std::string> op_names);
 
-  absl::Status operator()(const Node& node) const { return test_ ? test_(node) : absl::OkStatus(); }
+  absl::Status operator()(const Node& node) const {
+    if (builtins_ != nullptr && IsBuiltin(node.op())) {
+      return (*builtins_)[static_cast<size_t>(node.op())] ? absl::OkStatus() : Unsupported();
+    }
+    return test_ ? test_(node) : absl::OkStatus();
+  }
 
  private:
+  using Builtins = std::bitset<kNumBuiltinOps>;
+
+  static CandidateTest ByOps(std::span<const std::string> op_names, bool are_supported);
   // Without a message, a Status allocates nothing.
   static absl::Status Unsupported() { return {absl::StatusCode::kUnimplemented, ""}; }
 
   std::function<absl::Status(const Node&)> test_;
+  std::shared_ptr<const Builtins> builtins_;  // If set, the built-in ops that are supported.
 };
 
 // What one backend can take. The defaults suit any backend.

@@ -1,4 +1,3 @@
-#include <bitset>
 #include <memory>
 #include <string>
 
@@ -7,37 +6,28 @@
 #include "support/strings.h"
 
 namespace graft {
-namespace {
 
-// Tests a node of a built-in op without reading its name. Copies of a test share one.
-class OpSet {
- public:
-  explicit OpSet(std::span<const std::string> names) : names_(names.begin(), names.end()) {
-    for (const std::string& name : names) {
-      if (const Op op = FindBuiltinOp(name); IsBuiltin(op)) builtins_.set(static_cast<size_t>(op));
-    }
+// Both tables are shared, so that options are cheap to copy.
+CandidateTest CandidateTest::ByOps(std::span<const std::string> op_names, bool are_supported) {
+  const auto names =
+      std::make_shared<absl::flat_hash_set<std::string>>(op_names.begin(), op_names.end());
+  CandidateTest test = [names, are_supported](const Node& node) {
+    return names->contains(ToAbsl(node.op_name())) == are_supported;
+  };
+  Builtins builtins;
+  for (const std::string& name : op_names) {
+    if (const Op op = FindBuiltinOp(name); IsBuiltin(op)) builtins.set(static_cast<size_t>(op));
   }
-
-  bool contains(const Node& node) const {
-    return IsBuiltin(node.op()) ? builtins_[static_cast<size_t>(node.op())]
-                                : names_.contains(ToAbsl(node.op_name()));
-  }
-
- private:
-  std::bitset<kNumBuiltinOps> builtins_;
-  absl::flat_hash_set<std::string> names_;
-};
-
-}  // namespace
+  test.builtins_ = std::make_shared<Builtins>(are_supported ? builtins : ~builtins);
+  return test;
+}
 
 CandidateTest CandidateTest::OnlyOps(std::span<const std::string> op_names) {
-  return
-      [ops = std::make_shared<OpSet>(op_names)](const Node& node) { return ops->contains(node); };
+  return ByOps(op_names, /*are_supported=*/true);
 }
 
 CandidateTest CandidateTest::AllOpsBut(std::span<const std::string> op_names) {
-  return
-      [ops = std::make_shared<OpSet>(op_names)](const Node& node) { return !ops->contains(node); };
+  return ByOps(op_names, /*are_supported=*/false);
 }
 
 }  // namespace graft

@@ -15,6 +15,7 @@ Dependencies::Dependencies(int first_cluster, int num_clusters)
 Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts)
     : Dependencies(static_cast<int>(graph.id_limit() + contexts.size()), 0) {
   const NodeId id_limit = graph.id_limit();
+  const bool has_v1 = graph.has_v1_control_flow();
   NodeMap<ContextId> frame_of_exit;
   for (ContextId id = 0; id < contexts.size(); ++id) {
     for (const Node* exit : contexts[id].exits) frame_of_exit[*exit] = id;
@@ -26,12 +27,13 @@ Dependencies::Dependencies(const Graph& graph, const ControlContexts& contexts)
   predecessors_.reserve(2 * graph.num_nodes());
   for (NodeId id = 0; id < id_limit; ++id) {
     if (const Node* node = graph.node(id)) {
-      ForEachProducer(*node, [&](const Node& producer) {
-        if (!IsBackEdge(producer, *node)) add(producer.id());
-      });
-      if (IsExit(node->op()) && frame_of_exit[*node] != kRootContext) {
-        add(id_limit + frame_of_exit[*node]);
+      for (const Edge& edge : node->input_edges()) {
+        if (!has_v1 || !IsBackEdge(edge.producer(), *node)) add(edge.producer_id());
       }
+      for (const ControlEdge& edge : node->control_inputs()) {
+        if (!has_v1 || !IsBackEdge(edge.producer(), *node)) add(edge.producer().id());
+      }
+      if (has_v1 && frame_of_exit[*node] != kRootContext) add(id_limit + frame_of_exit[*node]);
     }
     starts_[id + 1] = static_cast<int>(predecessors_.size());
   }

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -43,21 +45,23 @@ class KindTable {
 };
 
 // These run on dead inputs or move values between frames, which only the executor can do.
-bool BelongsToExecutor(Op op) { return IsV1ControlFlow(op) || op == Op::kControlTrigger; }
+constexpr bool BelongsToExecutor(Op op) { return IsV1ControlFlow(op) || op == Op::kControlTrigger; }
 
 bool IsOfType(const Device* device, std::string_view wanted) {
   return wanted.empty() || device == nullptr || device->type.empty() ||
          absl::EqualsIgnoreCase(ToAbsl(device->type), ToAbsl(wanted));
 }
 
-// A table, since comparisons would be branches that are hard to predict.
+constexpr std::optional<Role> RoleOf(Op op) {
+  if (BelongsToExecutor(op)) return std::nullopt;
+  if (op == Op::kIdentity || op == Op::kSnapshot || op == Op::kStopGradient) return Role::kForwards;
+  return op == Op::kConst ? Role::kConstant : Role::kComputes;
+}
+
+// RoleOf() without its branches, which are hard to predict.
 constexpr auto kRoles = [] {
-  std::array<Role, static_cast<size_t>(Op::kUnknown) + 1> roles{};
-  roles.fill(Role::kComputes);
-  roles[static_cast<size_t>(Op::kConst)] = Role::kConstant;
-  for (const Op op : {Op::kIdentity, Op::kSnapshot, Op::kStopGradient}) {
-    roles[static_cast<size_t>(op)] = Role::kForwards;
-  }
+  std::array<std::optional<Role>, static_cast<size_t>(Op::kUnknown) + 1> roles;
+  for (size_t op = 0; op < roles.size(); ++op) roles[op] = RoleOf(static_cast<Op>(op));
   return roles;
 }();
 
@@ -96,7 +100,6 @@ class NodeScreen {
 
   // Its kind, or kNone once it is refused.
   int Judge(const Node& node) {
-    if (BelongsToExecutor(node.op())) return Refuse(node, Obstacle::kControlFlow);
     if (const absl::Status verdict = options_.is_candidate(node); !verdict.ok()) {
       return Refuse(node, Obstacle::kUnsupported, verdict);
     }
@@ -116,8 +119,8 @@ class NodeScreen {
 
   // Neighbours are mostly of one kind, and then share the text of their device.
   bool IsLikeLast(const Node& node) const {
-    return is_like_by_place_ && contexts_.of(node) == last_context_ &&
-           node.device().data() == last_device_;
+    return is_like_by_place_ && node.device().data() == last_device_ &&
+           (!has_contexts_ || contexts_.of(node) == last_context_);
   }
 
   // Makes it the last candidate, unless something is in the way.
@@ -145,6 +148,7 @@ class NodeScreen {
   Candidates& candidates_;
   Refusals& refusals_;
   KindTable kinds_;
+  bool has_contexts_ = !contexts_.is_trivial();
   bool is_like_by_place_ = false;  // Whether context and device alone decided the last kind.
   int last_kind_ = kNone;
   ContextId last_context_ = kRootContext;
@@ -155,8 +159,9 @@ class NodeScreen {
 
 Candidates Screen(const Graph& graph, const SegmentOptions& options,
                   const ControlContexts& contexts, const Partition& partition, Refusals& refusals) {
-  const auto is_open = [&](NodeId id) {
-    return partition.homes[id] == kNone && refusals.obstacles[id] == Obstacle::kNone;
+  const auto is_open = [homes = std::span(partition.homes),
+                        obstacles = std::span(refusals.obstacles)](NodeId id) {
+    return homes[id] == kNone && obstacles[id] == Obstacle::kNone;
   };
   for (const std::string& name : options.exclude_node_list) {
     const Node* node = graph.Find(name);
@@ -168,15 +173,20 @@ Candidates Screen(const Graph& graph, const SegmentOptions& options,
   NodeScreen screen(options, contexts, candidates, refusals);
   std::vector<NodeId> constants(graph.num_nodes());
   size_t num_constants = 0;
-  const NodeId id_limit = graph.id_limit();
-  for (NodeId id = 0; id < id_limit; ++id) {
+  const std::span<int> kind_of = candidates.kind_of;
+  const std::span<Role> roles = candidates.roles;
+  for (NodeId id = 0; id < kind_of.size(); ++id) {
     const Node* node = graph.node(id);
     if (node == nullptr || !is_open(id)) continue;
-    candidates.kind_of[id] = screen.Judge(*node);
-    if (candidates.kind_of[id] == kNone) continue;
-    candidates.roles[id] = kRoles[static_cast<size_t>(node->op())];
-    constants[num_constants] = id;
-    num_constants += node->op() == Op::kConst ? 1 : 0;
+    const std::optional<Role> role = kRoles[static_cast<size_t>(node->op())];
+    if (!role) {
+      refusals.Add(*node, Obstacle::kControlFlow);
+    } else if (const int kind = screen.Judge(*node); kind != kNone) {
+      kind_of[id] = kind;
+      roles[id] = *role;
+      constants[num_constants] = id;
+      num_constants += *role == Role::kConstant ? 1 : 0;
+    }
   }
   std::vector<const Node*> copies;
   for (const NodeId id : std::span(constants).first(num_constants)) {

@@ -41,8 +41,10 @@ class Sweep {
     fragments_.links.reserve(dependencies_.size() / 2);
     for (std::vector<int>* ready : {&ready_others_, &ready_members_}) ready->reserve(kFew);
     fragments_.all.reserve(kFew);
-    for (int vertex = 0; vertex < dependencies_.size(); ++vertex) {
-      if (unscheduled_successors_[vertex] == 0) SetAside(vertex);
+    const auto first = unscheduled_successors_.begin();
+    const auto last = unscheduled_successors_.end();
+    for (auto at = std::find(first, last, 0); at != last; at = std::find(at + 1, last, 0)) {
+      SetAside(static_cast<int>(at - first));
     }
     ScheduleOthers();
     while (!most_urgent_.empty()) {

@@ -36,10 +36,10 @@ std::shared_ptr<const Pass> SegmentPass(SegmentOptions options) {
       "segment", "Groups supported nodes into few, large segments",
       [options = std::move(options)](const Graph& graph,
                                      Analyses& analyses) -> absl::StatusOr<Segmentation> {
+        if (options.shapes != nullptr || !options.needs_shapes())
+          return SegmentGraph(graph, options);
         SegmentOptions complete = options;
-        if (options.shapes == nullptr && options.needs_shapes()) {
-          GRAFT_ASSIGN_OR_RETURN(complete.shapes, analyses.Get<Shapes>(graph));
-        }
+        GRAFT_ASSIGN_OR_RETURN(complete.shapes, analyses.Get<Shapes>(graph));
         return SegmentGraph(graph, complete);
       });
 }

@@ -129,21 +129,20 @@ class Tracer {
 
   // Marks the producers of `start`, and goes on with those that the scan has passed.
   absl::Status Trace(const Node& start, NodeId position) {
-    const auto need = [&](const Node& producer) {
-      const bool was_needed = std::exchange(marks_[producer.id()].is_needed, true);
-      if (producer.id() > position && !was_needed) [[unlikely]]
-        passed_.push_back(&producer);
+    const auto need = [&](NodeId id) {
+      const bool was_needed = std::exchange(marks_[id].is_needed, true);
+      if (id > position && !was_needed) [[unlikely]]
+        passed_.push_back(graph_.node(id));
     };
     for (const Node* node = &start;; node = passed_.back(), passed_.pop_back()) {
       if (IsGraphInput(*node) || node->op() == Op::kRetval || MayTakeRef(*node)) {
         GRAFT_RETURN_IF_ERROR(Check(*node));
       }
       for (const Edge& edge : node->input_edges()) {
-        if (!marks_[edge.producer().id()].has_fed_output || !IsFed(edge.source())) {
-          need(edge.producer());
-        }
+        const NodeId id = edge.producer_id();
+        if (!marks_[id].has_fed_output || !IsFed(edge.source())) need(id);
       }
-      for (const ControlEdge& edge : node->control_inputs()) need(edge.producer());
+      for (const ControlEdge& edge : node->control_inputs()) need(edge.producer().id());
       if (passed_.empty()) return absl::OkStatus();
     }
   }
