@@ -1,7 +1,6 @@
 // The storage behind Shapes.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -40,11 +39,10 @@ class FactTable {
   bool contains(const Node& node) const {
     return node.id() < slots_.size() && slots_[node.id()].first != kAbsent;
   }
-  const Facts& operator[](Output output) const {
-    if (output.node->id() >= slots_.size()) return kNoFacts;
-    const Slot slot = slots_[output.node->id()];
-    return static_cast<uint32_t>(output.port) < slot.count ? facts_[slot.first + output.port]
-                                                           : kNoFacts;
+  const Facts& operator[](Output output) const { return At(output.node->id(), output.port); }
+  // Of the output that it reads.
+  const Facts& operator[](const Edge& edge) const {
+    return At(edge.producer_id(), edge.source().port);
   }
 
   // One for each output of a node that it contains.
@@ -53,24 +51,30 @@ class FactTable {
     return {facts_.data() + slots_[node.id()].first, slots_[node.id()].count};
   }
   // The same for any node, all blank. Making room for more invalidates all references.
-  std::span<Facts> Reset(const Node& node) {
+  [[gnu::always_inline]] std::span<Facts> Reset(const Node& node) {
     const auto count = static_cast<uint32_t>(node.num_outputs());
     if (node.id() >= slots_.size()) [[unlikely]]
       Grow();
     Slot& slot = slots_[node.id()];
-    if (slot.first == kAbsent || slot.count != count) {
-      slot = {num_facts_, count};
-      num_facts_ += count;
-      if (num_facts_ > facts_.size()) [[unlikely]]
-        Grow();
-      return {facts_.data() + slot.first, count};
+    if (slot.first != kAbsent && slot.count == count) [[unlikely]] {
+      return Clear(slot);
     }
-    const std::span<Facts> outputs(facts_.data() + slot.first, count);
-    std::ranges::fill(outputs, Facts());
-    return outputs;
+    const size_t first = facts_.size();
+    slot = {static_cast<uint32_t>(first), count};
+    if (count == 1 && facts_.size() != facts_.capacity()) [[likely]] {
+      facts_.emplace_back();
+    } else {
+      facts_.resize(first + count);
+    }
+    return {facts_.data() + first, count};
   }
   void Remove(const Node& node) { slots_[node.id()] = {}; }
-  std::span<Facts> all() { return {facts_.data(), num_facts_}; }
+  // Whether the node's outputs are constants that have not been worked out. Reset() clears it.
+  bool is_deferred(NodeId id) const { return id < slots_.size() && slots_[id].is_deferred; }
+  void set_deferred(const Node& node, bool is_deferred) {
+    slots_[node.id()].is_deferred = is_deferred;
+  }
+  std::span<Facts> all() { return facts_; }
 
   // What a node's `index`th function was found to do: the facts of its body, or why it has none.
   struct Callee {
@@ -86,15 +90,20 @@ class FactTable {
   static constexpr uint32_t kAbsent = UINT32_MAX;
   struct Slot {
     uint32_t first = kAbsent;
-    uint32_t count = 0;
+    uint32_t count : 31 = 0;
+    bool is_deferred : 1 = false;
   };
 
+  [[gnu::always_inline]] const Facts& At(NodeId id, uint32_t port) const {
+    return id < slots_.size() && port < slots_[id].count ? facts_[slots_[id].first + port]
+                                                         : kNoFacts;
+  }
   void Grow();
+  std::span<Facts> Clear(Slot& slot);
 
   const Graph* graph_;
-  std::vector<Slot> slots_;   // By node id.
-  std::vector<Facts> facts_;  // Blank from `num_facts_` on.
-  uint32_t num_facts_ = 0;
+  std::vector<Slot> slots_;  // By node id.
+  std::vector<Facts> facts_;
   absl::flat_hash_map<NodeId, std::vector<Callee>> callees_;
 };
 

@@ -20,12 +20,14 @@ FactTable::FactTable(const Graph& graph) : graph_(&graph), slots_(graph.id_limit
   facts_.reserve(graph.num_nodes() + (graph.num_nodes() / 4));
 }
 
-void FactTable::Grow() {
-  constexpr size_t kStep = 128;  // Few enough to be still in the cache when they are filled in.
-  slots_.resize(graph_->id_limit());
-  if (num_facts_ <= facts_.size()) return;
-  facts_.resize(std::max<size_t>(num_facts_, std::min(facts_.size() + kStep, facts_.capacity())));
+std::span<Facts> FactTable::Clear(Slot& slot) {
+  const std::span<Facts> outputs(facts_.data() + slot.first, slot.count);
+  std::ranges::fill(outputs, Facts());
+  slot.is_deferred = false;
+  return outputs;
 }
+
+void FactTable::Grow() { slots_.resize(graph_->id_limit()); }
 
 std::span<const FactTable::Callee> FactTable::callees(const Node& node) const {
   const auto found = callees_.find(node.id());

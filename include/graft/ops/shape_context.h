@@ -44,6 +44,7 @@ class ShapeContext {
   // The shapes of inputs. A negative index counts from the last.
 
   Dims Input(int index);
+  Shape InputShape(int index);  // The same, without a copy.
   // Always has this rank, even after a failure, if it is from 0 to kMaxRank.
   Dims Input(int index, int rank);
   Dims InputAtLeast(int index, int rank);
@@ -114,6 +115,7 @@ class ShapeContext {
   Dim NewSize();
   // Fails on a negative size. A shape of unknown rank says nothing here; see CopyShape().
   void SetOutput(int port, const Dims& shape);
+  void SetOutputShape(int port, Shape shape);  // To one that InputShape() gave.
   void SetAllOutputs(const Dims& shape);
   Dims OutputShape(int port) const;  // As it was set.
   // The output has the input's shape, even if its rank is unknown.
@@ -130,7 +132,6 @@ class ShapeContext {
 
  private:
   const internal::Facts& InputFacts(int index) const;
-  Shape InputShape(int index);
   internal::Facts* OutputFacts(int port) const;
   void SetError(std::string message);
   bool MayLearn();

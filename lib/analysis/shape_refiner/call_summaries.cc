@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <type_traits>
 
+#include "absl/hash/hash.h"
 #include "graft/ir/calls.h"
 #include "ops/shape_functions/context/algebra.h"
 
@@ -15,6 +17,12 @@ constexpr size_t kMaxRepeatedNodes = size_t{1} << 21;
 constexpr int kMaxDepthOnStack = 4;
 
 SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : SymbolKind::kValue; }
+
+size_t HashOfCall(const Graph& body, std::span<const Facts> arguments) {
+  static_assert(std::has_unique_object_representations_v<Facts>);
+  return absl::HashOf(&body, std::string_view(reinterpret_cast<const char*>(arguments.data()),
+                                              arguments.size_bytes()));
+}
 
 }  // namespace
 
@@ -96,10 +104,11 @@ Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
   };
   summary.arguments = arena.Copy(key.arguments);
   for (Facts& argument : summary.arguments) {
+    if (!SymbolPool::MayHaveSymbols(argument)) continue;
     argument = pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); });
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  by_key_.emplace(Key{key.body, arena.Copy(key.arguments)}, &summary);
+  by_key_.emplace(Key{key.body, arena.Copy(key.arguments), key.hash}, &summary);
   return summary;
 }
 
@@ -113,12 +122,14 @@ CallOutcome CallSummaries::Apply(Summary& summary, std::span<const Dim> values) 
   }
   if (summary.state == Summary::State::kFailed) return {CallOutcome::Kind::kFailed, &summary};
 
-  CallOutcome outcome = {CallOutcome::Kind::kDone, &summary};
+  CallOutcome outcome = {CallOutcome::Kind::kDone,
+                         &summary,
+                         {summary.required.begin(), summary.required.end()},
+                         {summary.results.begin(), summary.results.end()}};
   Renewer renewer(pool_, summary.first_symbol);
   renewer.Bind(values);
-  for (const Facts& facts : summary.results) outcome.results.push_back(renewer.Apply(facts));
-  outcome.required.reserve(summary.required.size());
-  for (const Facts& facts : summary.required) outcome.required.push_back(renewer.Apply(facts));
+  renewer.Apply(outcome.results);
+  renewer.Apply(outcome.required);
   return outcome;
 }
 
@@ -127,9 +138,13 @@ CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> argume
   if (state.is_running) return {CallOutcome::Kind::kRecursive};
   for (const Detail detail : {Detail::kAll, Detail::kRanks, Detail::kNothing}) {
     Canonicalizer canonicalizer(*this, detail);
-    FactsList canonical;
-    for (const Facts& argument : arguments) canonical.push_back(canonicalizer.Rewrite(argument));
-    const Key key = {&body, canonical};
+    FactsList canonical(arguments.begin(), arguments.end());
+    for (Facts& argument : canonical) {
+      if (detail != Detail::kAll || SymbolPool::MayHaveSymbols(argument)) {
+        argument = canonicalizer.Rewrite(argument);
+      }
+    }
+    const Key key = {&body, canonical, HashOfCall(body, canonical)};
     const std::span<const Dim> values = canonicalizer.values();
     if (const auto found = by_key_.find(key); found != by_key_.end()) {
       return Apply(*found->second, values);

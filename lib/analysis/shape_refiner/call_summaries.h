@@ -81,15 +81,12 @@ class CallSummaries {
     }
     template <typename H>
     friend H AbslHashValue(H state, const Key& key) {
-      for (const Facts& facts : key.arguments) {
-        state =
-            H::combine(std::move(state), facts.shape, facts.elements, facts.tensor, facts.handle);
-      }
-      return H::combine(std::move(state), key.body);
+      return H::combine(std::move(state), key.hash);
     }
 
     const Graph* body;
     std::span<const Facts> arguments;
+    size_t hash;
   };
   class Canonicalizer;
 

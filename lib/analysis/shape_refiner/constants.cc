@@ -17,7 +17,7 @@ constexpr EvaluationLimits kShapeEvaluationLimits = {.max_bytes = 1 << 17, .max_
 
 bool LazyConstants::Defer(const Node& node) {
   if (node.op() == Op::kPlaceholderWithDefault || !CanEvaluate(node.op())) return false;
-  deferred_.insert(node);
+  table_.set_deferred(node, true);
   return true;
 }
 
@@ -43,7 +43,7 @@ void LazyConstants::EvaluateNode(const Node& node) {
   for (size_t port = 0; port < outputs.size(); ++port) {
     const Tensor& result = *pool_.Keep(std::move((*results)[port]));
     bytes_left_ -= std::min<int64_t>(std::ssize(result.bytes()), kShapeEvaluationLimits.max_bytes);
-    outputs[port] = FactsOfTensor(result, pool_);
+    DescribeTensor(result, pool_, outputs[port]);
   }
 }
 
@@ -53,7 +53,7 @@ void LazyConstants::Evaluate(Output output) {
   const auto want = [&](Output value) {
     const Facts& facts = table_[value];
     if (!IsDeferred(*value.node) || facts.tensor != nullptr || facts.elements.is_static()) return;
-    deferred_.erase(*value.node);
+    table_.set_deferred(*value.node, false);
     stack.emplace_back(value.node, 0);
   };
   want(output);

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "graft/ir/node_map.h"
 #include "ops/shape_functions/context/symbol_pool.h"
 
 namespace graft::internal {
@@ -16,8 +15,9 @@ class LazyConstants {
 
   bool HasConstantInputs(const Node& node) const {
     for (const Edge& edge : node.input_edges()) {
-      const Facts& facts = table_[edge.source()];
-      if (facts.tensor == nullptr && !facts.elements.is_static() && !IsDeferred(edge.producer())) {
+      const Facts& facts = table_[edge];
+      if (facts.tensor == nullptr && !facts.elements.is_static() &&
+          !table_.is_deferred(edge.producer_id())) {
         return false;
       }
     }
@@ -25,10 +25,7 @@ class LazyConstants {
   }
   // Notes whether such a node, which has just been inferred, could be evaluated, and returns that.
   bool Defer(const Node& node);
-  bool IsDeferred(const Node& node) const { return deferred_.contains(node); }
-  void Forget(const Node& node) {
-    if (IsDeferred(node)) deferred_.erase(node);
-  }
+  bool IsDeferred(const Node& node) const { return table_.is_deferred(node.id()); }
 
   // Works it out if it is constant and cheap. Each node is tried once; the results become facts.
   void Evaluate(Output output);
@@ -41,7 +38,6 @@ class LazyConstants {
   FactTable& table_;
   SymbolPool& pool_;
   int64_t& bytes_left_;
-  NodeSet deferred_;
 };
 
 }  // namespace graft::internal

@@ -65,11 +65,11 @@ class ShapeRefiner::State {
     absl::StatusOr<bool> has_changed = Propagate(edited, journal);
     for (; !has_changed.ok() && !journal.empty(); journal.pop_back()) {
       Undo& undo = journal.back();
+      // It is no longer deferred, since its facts do not follow from its inputs.
       const std::span<Facts> outputs = table_.Reset(*undo.node);
       undo.outputs.resize(outputs.size());
       std::ranges::copy(undo.outputs, outputs.begin());
       records_[*undo.node] = std::move(undo.record);
-      refiner_.Forget(*undo.node);
     }
     return has_changed;
   }

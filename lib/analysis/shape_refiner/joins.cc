@@ -120,7 +120,7 @@ const Handle* Joiner::Join(const Handle* a, const Handle* b) {
 }
 
 Facts Joiner::Join(const Facts& a, const Facts& b, DataType dtype) {
-  if (a == b && a.shape.is_static() && a.elements == Shape() && a.handle == nullptr) return a;
+  if (a == b && !SymbolPool::MayHaveSymbols(a)) return a;
   Facts joined = {.shape = JoinShapes(a.shape, b.shape),
                   .tensor = a.tensor == b.tensor ? a.tensor : nullptr,
                   .handle = Join(a.handle, b.handle)};
@@ -137,6 +137,12 @@ Dim Renewer::Image(const Atom& symbol) {
                              symbol.origin);
   }
   return image;
+}
+
+void Renewer::Apply(std::span<Facts> all) {
+  for (Facts& facts : all) {
+    if (SymbolPool::MayHaveSymbols(facts)) facts = Apply(facts);
+  }
 }
 
 Facts Renewer::Apply(const Facts& facts) {

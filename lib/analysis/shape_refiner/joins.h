@@ -72,6 +72,7 @@ class Renewer {
   // The first symbols are not renewed but stand for these.
   void Bind(std::span<const Dim> values) { values_ = values; }
   Facts Apply(const Facts& facts);
+  void Apply(std::span<Facts> all);
 
  private:
   Dim Image(const Atom& symbol);

@@ -75,6 +75,18 @@ bool NodeRefiner::HasShapeFunction(const Node& node) const {
 
 Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* function,
                                   std::span<Facts> outputs) {
+  RuleCache& cache = analysis_.rules;
+  RuleCache::Entry* entry =
+      function == nullptr && RuleCache::Covers(node) ? cache.EntryFor(node, table_) : nullptr;
+  if (entry == nullptr || !cache.Recall(*entry, outputs)) {
+    return InferAnew(node, function, outputs, entry);
+  }
+  Complete(node, outputs);
+  return Progress::kDone;
+}
+
+Progress NodeRefiner::InferAnew(const Node& node, const ShapeFunction* function,
+                                std::span<Facts> outputs, RuleCache::Entry* entry) {
   NodeInference inference = {outputs, table_, pool_, *this, analysis_.graph_version};
   ShapeContext c = inference.ContextOf(node);
 
@@ -88,9 +100,10 @@ Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* functio
     }
     reason = Reason::kBodyNotAnalysed;
   } else if (const ShapeRule* rule = BuiltinShapeRule(node.op())) {
-    RunRule(*rule, c);
-    if (!outputs.empty() && c.ok() && constants_.HasConstantInputs(node))
-      DeferOrEvaluate(node, outputs);
+    RunRule(*rule, c, entry);
+    if (!c.ok()) return Refuse(c);
+    Complete(node, outputs);
+    return Progress::kDone;
   } else {
     reason = Reason::kNoShapeFunction;
   }
@@ -99,20 +112,24 @@ Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* functio
   return Progress::kDone;
 }
 
-[[gnu::always_inline]] inline void NodeRefiner::RunRule(const ShapeRule& rule, ShapeContext& c) {
+[[gnu::always_inline]] inline void NodeRefiner::RunRule(const ShapeRule& rule, ShapeContext& c,
+                                                        RuleCache::Entry* entry) {
   const Node& node = c.node();
   const std::span<Facts> outputs = c.inference().outputs;
-  RuleCache::Entry* entry =
-      RuleCache::Covers(node.op()) ? analysis_.rules.EntryFor(node, table_) : nullptr;
-  if (entry != nullptr && analysis_.rules.Recall(*entry, outputs)) return;
-
   const std::pair before(num_enquiries_, pool_.next_id());
   rule(c);
   if (outputs.empty() || !c.ok()) return;
-  if (!IsFloating(FirstType(node))) InferValues(c);
+  if (FirstType(node) != DataType::kFloat) InferValues(c);
   if (entry != nullptr && c.ok() && before == std::pair(num_enquiries_, pool_.next_id())) {
     analysis_.rules.Remember(*entry, outputs);
   }
+}
+
+// Follows a built-in shape function.
+[[gnu::always_inline]] inline void NodeRefiner::Complete(const Node& node,
+                                                         std::span<Facts> outputs) {
+  if (!outputs.empty() && constants_.HasConstantInputs(node)) DeferOrEvaluate(node, outputs);
+  NameUnknowns(node, outputs, Reason::kShapeFunction);
 }
 
 [[gnu::cold]] Progress NodeRefiner::Refuse(ShapeContext& c) {
@@ -138,11 +155,9 @@ Facts NodeRefiner::Passed(Output output) {
 
 Progress NodeRefiner::RunFunctional(ShapeContext& c) {
   const Node& node = c.node();
-  FactsList operands;
-  operands.reserve(node.num_inputs());
-  for (int i = FirstOperand(node); i < node.num_inputs(); ++i) {
-    operands.push_back(Passed(node.input(i)));
-  }
+  const std::span<const Edge> edges = node.input_edges().subspan(FirstOperand(node));
+  FactsList operands(edges.size());
+  for (size_t i = 0; i < edges.size(); ++i) operands[i] = Passed(edges[i].source());
   FunctionalResult result = InferFunctional(c, operands, analysis_.summaries);
   if (result.is_waiting) return Progress::kWaiting;
   if (result.failure.empty()) {
@@ -173,7 +188,7 @@ void NodeRefiner::InferValues(ShapeContext& c) {
   if (dtype == DataType::kVariant || dtype == DataType::kResource) PassHandles(c);
   if (!IsTracked(dtype) || first.has_elements()) return;
   const int count = TrackedCount(first.shape);
-  if (count >= 0 && !MoveValues(c)) CalculateValues(c, count);
+  if (count >= 0 && !MoveValues(c, count)) CalculateValues(c, count);
 }
 
 // A constant waits to be asked for, unless it is the likes of a shape or its own is still open.

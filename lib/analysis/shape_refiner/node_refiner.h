@@ -76,7 +76,6 @@ class NodeRefiner final : private Surroundings {
   // waiting, the analysis has summaries to work out before the node is tried again.
   [[gnu::always_inline]] Progress Infer(const Node& node) {
     const std::span<Facts> outputs = table_.Reset(node);
-    constants_.Forget(node);
     const ShapeFunction* function = UserFunction(node);
     if (function == nullptr && InferTrivially(node, outputs)) return Progress::kDone;
     return InferInFull(node, function, outputs);
@@ -90,8 +89,6 @@ class NodeRefiner final : private Surroundings {
   // The facts of `output` as they cross into or out of a function.
   Facts Passed(Output output);
   bool IsDeferred(const Node& node) const { return constants_.IsDeferred(node); }
-  // Keeps a node from being evaluated, once its facts no longer follow from its inputs.
-  void Forget(const Node& node) { constants_.Forget(node); }
 
   // Of the last failure: a message that names the innermost node at fault, and one that also names
   // the node of this graph.
@@ -101,6 +98,10 @@ class NodeRefiner final : private Surroundings {
   bool is_presuming() const { return is_presuming_; }
 
  private:
+  const Node& Producer(Output output) override {
+    ++num_enquiries_;
+    return *output.node;
+  }
   const Tensor* Evaluate(Output output) override {
     if (!table_[output].elements.is_static()) ++num_enquiries_;
     constants_.Evaluate(output);
@@ -115,19 +116,24 @@ class NodeRefiner final : private Surroundings {
   // open.
   [[gnu::always_inline]] bool InferTrivially(const Node& node, std::span<Facts> outputs) {
     if (node.op() == Op::kConst) {
-      outputs[0] = FactsOfTensor(node.attr("value").tensor(), pool_);
-    } else if (node.op() == Op::kIdentity && !IsDeferred(*node.input(0).node)) {
-      outputs[0] = table_[node.input(0)];
-    } else {
-      return node.op() == Op::kRetval || node.op() == Op::kNoOp;
+      DescribeTensor(node.attr("value").tensor(), pool_, outputs[0]);
+      return node.output().dtype() != DataType::kInt64 || outputs[0].elements.is_static();
     }
-    const bool is_open = outputs[0].shape.list().has_blanks ||
-                         (outputs[0].elements.list().has_blanks && IsTracked(FirstType(node)));
-    if (is_open) outputs[0] = {};
-    return !is_open;
+    if (node.op() != Op::kIdentity) return node.op() == Op::kRetval || node.op() == Op::kNoOp;
+    const Edge& input = node.input_edges()[0];
+    const Facts& facts = table_[input];
+    if (table_.is_deferred(input.producer_id()) || facts.shape.list().has_blanks ||
+        (IsTracked(FirstType(node)) && facts.elements.list().has_blanks)) {
+      return false;
+    }
+    outputs[0] = facts;
+    return true;
   }
   Progress InferInFull(const Node& node, const ShapeFunction* function, std::span<Facts> outputs);
-  void RunRule(const ShapeRule& rule, ShapeContext& c);
+  Progress InferAnew(const Node& node, const ShapeFunction* function, std::span<Facts> outputs,
+                     RuleCache::Entry* entry);
+  void RunRule(const ShapeRule& rule, ShapeContext& c, RuleCache::Entry* entry);
+  void Complete(const Node& node, std::span<Facts> outputs);
   Progress RunFunctional(ShapeContext& c);
   Progress Refuse(ShapeContext& c);
   void PassHandles(ShapeContext& c);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <bit>
+#include <new>
 
 #include "absl/hash/hash.h"
+#include "analysis/shape_refiner/values.h"
 
 namespace graft::internal {
 namespace {
@@ -14,11 +16,11 @@ constexpr size_t kMaxEntries = 4096;
 constexpr size_t kUsualNumEntries = 100;
 constexpr int kMaxInputsInQuestion = 8;
 
-constexpr auto kIsCovered = [] {
-  std::array<bool, static_cast<int>(Op::kUnknown) + 1> is_covered = {};
-  for (const Op op : {Op::kAdd,
-                      Op::kAddV2,
-                      Op::kAvgPool,
+enum class Coverage : uint8_t { kNever, kAlways, kForItsValues };
+
+constexpr auto kCoverage = [] {
+  std::array<Coverage, static_cast<int>(Op::kUnknown) + 1> by_op = {};
+  for (const Op op : {Op::kAvgPool,
                       Op::kBatchMatMulV2,
                       Op::kBiasAdd,
                       Op::kConcatV2,
@@ -33,68 +35,84 @@ constexpr auto kIsCovered = [] {
                       Op::kMatMul,
                       Op::kMax,
                       Op::kMaxPool,
-                      Op::kMaximum,
                       Op::kMean,
-                      Op::kMinimum,
-                      Op::kMul,
                       Op::kPack,
                       Op::kPad,
                       Op::kProd,
                       Op::kRange,
-                      Op::kRealDiv,
                       Op::kReshape,
                       Op::kShape,
                       Op::kSlice,
-                      Op::kSoftmax,
                       Op::kSplit,
-                      Op::kSquaredDifference,
                       Op::kSqueeze,
                       Op::kStridedSlice,
-                      Op::kSub,
                       Op::kSum,
                       Op::kTile,
                       Op::kTranspose,
                       Op::kUnpack}) {
-    is_covered[static_cast<int>(op)] = true;
+    by_op[static_cast<int>(op)] = Coverage::kAlways;
   }
-  return is_covered;
+  for (const Op op : {Op::kAdd, Op::kAddV2, Op::kFloorDiv, Op::kFloorMod, Op::kMaximum,
+                      Op::kMinimum, Op::kMul, Op::kSub}) {
+    by_op[static_cast<int>(op)] = Coverage::kForItsValues;
+  }
+  return by_op;
 }();
+
+std::span<const RuleCache::Input> InputsOf(const RuleCache::Question& question) {
+  return {question.inputs, question.operation->input_types().size()};
+}
+
+bool IsSymbolic(const RuleCache::Input& input) {
+  return SymbolPool::MayHaveSymbols(Shape(*input.shape)) ||
+         SymbolPool::MayHaveSymbols(Shape(*input.elements));
+}
 
 }  // namespace
 
-bool RuleCache::ByQuestion::operator()(const Entry* a, const Entry* b) const {
-  return std::ranges::equal(a->question, b->question, std::equal_to());
+bool RuleCache::ByContent::operator()(const Question* a, const Question* b) const {
+  return a->operation == b->operation && std::ranges::equal(InputsOf(*a), InputsOf(*b));
 }
 
-bool RuleCache::Covers(Op op) { return kIsCovered[static_cast<int>(op)]; }
+bool RuleCache::Covers(const Node& node) {
+  const Coverage coverage = kCoverage[static_cast<int>(node.op())];
+  if (coverage == Coverage::kNever || node.num_inputs() > kMaxInputsInQuestion) return false;
+  return coverage == Coverage::kAlways || IsIndexType(node.operation().output_types()[0]);
+}
 
 [[gnu::flatten]] RuleCache::Entry* RuleCache::EntryFor(const Node& node, const FactTable& table) {
-  if (node.num_inputs() > kMaxInputsInQuestion) return nullptr;
-  std::array<const void*, 1 + (2 * kMaxInputsInQuestion)> words;
-  size_t length = 0;
-  words[length++] = &node.operation();
+  std::array<Input, kMaxInputsInQuestion> inputs;
+  Question question = {&node.operation(), inputs.data(), std::bit_cast<size_t>(&node.operation())};
+  Input* input = inputs.data();
   for (const Edge& edge : node.input_edges()) {
-    const Facts& facts = table[edge.source()];
-    // The rank or length of an operand may be guessed from the Pack that made it.
-    if (edge.producer().op() == Op::kPack && !facts.shape.is_static()) return nullptr;
-    words[length++] = &facts.shape.list();
-    words[length++] = &facts.elements.list();
+    const Facts& facts = table[edge];
+    *input++ = {&facts.shape.list(), &facts.elements.list()};
+    question.hash = absl::HashOf(question.hash + std::bit_cast<size_t>(facts.shape)) +
+                    std::bit_cast<size_t>(facts.elements);
   }
-  Entry wanted = {.question = {words.data(), length}};
-  wanted.hash = absl::HashOf(Words{wanted.question});
-  if (const auto found = entries_.find(&wanted); found != entries_.end()) return *found;
-  return entries_.size() < kMaxEntries ? Add(wanted) : nullptr;
+  question.hash = absl::HashOf(question.hash);
+  if (const auto found = entries_.find(&question); found != entries_.end()) {
+    return static_cast<Entry*>(*found);
+  }
+  return entries_.size() < kMaxEntries ? Add(question) : nullptr;
 }
 
-[[gnu::noinline]] RuleCache::Entry* RuleCache::Add(Entry entry) {
+[[gnu::noinline]] RuleCache::Entry* RuleCache::Add(const Question& question) {
   if (entries_.empty()) entries_.reserve(kUsualNumEntries);
-  entry.question = pool_.arena().Copy(entry.question);
-  return *entries_.insert(std::construct_at(pool_.arena().Allocate<Entry>(), entry)).first;
+  Arena& arena = pool_.arena();
+  auto* entry = new (arena.Allocate<Entry>())
+      Entry{{question.operation, arena.Copy(InputsOf(question)).data(), question.hash}};
+  entries_.insert(entry);
+  return entry;
 }
 
 bool RuleCache::Recall(const Entry& entry, std::span<Facts> outputs) const {
   if (entry.answer == nullptr) return false;
-  if (entry.num_lessons != pool_.num_lessons() && entry.is_symbolic) return false;
+  // What has been learnt since may give a better answer.
+  if (entry.num_lessons != pool_.num_lessons() &&
+      std::ranges::any_of(InputsOf(entry), IsSymbolic)) {
+    return false;
+  }
   for (size_t port = 0; port < outputs.size(); ++port) outputs[port] = entry.answer[port];
   return true;
 }
@@ -102,9 +120,6 @@ bool RuleCache::Recall(const Entry& entry, std::span<Facts> outputs) const {
 void RuleCache::Remember(Entry& entry, std::span<const Facts> outputs) {
   entry.answer = pool_.arena().Copy(outputs).data();
   entry.num_lessons = pool_.num_lessons();
-  entry.is_symbolic = std::ranges::any_of(entry.question.subspan(1), [](const void* list) {
-    return SymbolPool::MayHaveSymbols(Shape(*static_cast<const DimList*>(list)));
-  });
 }
 
 }  // namespace graft::internal

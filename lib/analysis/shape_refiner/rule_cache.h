@@ -12,22 +12,28 @@ namespace graft::internal {
 
 class RuleCache {
  public:
-  struct Entry {
-    size_t hash = 0;
-    // All that the built-in shape function can read: the operation, and then the shape and the
-    // elements of each input.
-    std::span<const void* const> question;
+  struct Input {
+    bool operator==(const Input&) const = default;
+
+    const DimList* shape;
+    const DimList* elements;
+  };
+  // All that the built-in shape function of a covered node can read, its Surroundings aside.
+  struct Question {
+    const Operation* operation;
+    const Input* inputs;
+    size_t hash;
+  };
+  struct Entry : Question {
     const Facts* answer = nullptr;  // One for each output.
     uint32_t num_lessons = 0;       // Of the pool, when it was answered.
-    bool is_symbolic = false;       // If so, what is learnt later may give a better answer.
   };
 
   explicit RuleCache(SymbolPool& pool) : pool_(pool) {}
 
-  // Whether the op's shape function costs more than a look-up, and reads only what a question
-  // holds.
-  static bool Covers(Op op);
-  // For a node whose op is covered. Null if there is no room, or a question cannot describe it.
+  // Whether inferring the node costs more than a look-up, and depends only on a Question.
+  static bool Covers(const Node& node);
+  // For a node that is covered. Null if there is no room.
   Entry* EntryFor(const Node& node, const FactTable& table);
 
   // Returns whether the answer is known, and so has been copied to `outputs`.
@@ -36,15 +42,15 @@ class RuleCache {
   void Remember(Entry& entry, std::span<const Facts> outputs);
 
  private:
-  struct ByQuestion {
-    size_t operator()(const Entry* entry) const { return entry->hash; }
-    bool operator()(const Entry* a, const Entry* b) const;
+  struct ByContent {
+    size_t operator()(const Question* question) const { return question->hash; }
+    bool operator()(const Question* a, const Question* b) const;
   };
 
-  Entry* Add(Entry entry);
+  Entry* Add(const Question& question);
 
   SymbolPool& pool_;
-  absl::flat_hash_set<Entry*, ByQuestion, ByQuestion> entries_;
+  absl::flat_hash_set<Question*, ByContent, ByContent> entries_;
 };
 
 }  // namespace graft::internal

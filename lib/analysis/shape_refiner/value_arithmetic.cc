@@ -86,14 +86,6 @@ Dims ReducedToOne(ShapeContext& c) {
   return {result};
 }
 
-Dims Counted(ShapeContext& c, int count) {
-  const Dim start = c.InputValue(0);
-  const Dim step = c.InputValue(2);
-  Dims values = Dims::Scalar();
-  for (int i = 0; i < count; ++i) values.Append(start + (step * i));
-  return values;
-}
-
 }  // namespace
 
 void CalculateValues(ShapeContext& c, int count) {
@@ -108,7 +100,7 @@ void CalculateValues(ShapeContext& c, int count) {
   if (!std::ranges::all_of(node.operation().input_types(), is_exact)) return;
   switch (node.op()) {
     case Op::kRange:
-      return c.SetOutputValues(0, Counted(c, count));
+      return c.SetOutputValues(0, Counted(c.InputValue(0), c.InputValue(2), count));
     case Op::kSum:
     case Op::kProd:
     case Op::kMax:

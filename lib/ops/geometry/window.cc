@@ -11,10 +11,12 @@ namespace {
 constexpr int64_t kMaxWindowValue = INT32_MAX;
 constexpr int64_t kMaxInputSize = int64_t{1} << 61;
 
+// Empty if neither is set, since every default is all ones.
 std::span<const int64_t> EitherList(const Operation& operation, std::string_view name,
                                     std::string_view other_name) {
-  const AttrValue& value = operation.attr(name);
-  return (value.has_value() ? value : operation.attr(other_name)).integers();
+  const AttrValue* value = operation.attrs().Find(name);
+  if (value == nullptr) value = operation.attrs().Find(other_name);
+  return value != nullptr ? value->integers() : std::span<const int64_t>();
 }
 
 absl::Status CheckList(std::string_view what, std::span<const int64_t> values, int length,

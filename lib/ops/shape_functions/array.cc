@@ -6,6 +6,7 @@
 #include "graft/ir/limits.h"
 #include "ops/geometry/axes.h"
 #include "ops/shape_functions/common.h"
+#include "ops/shape_functions/context/node_inference.h"
 #include "ops/shape_functions/families.h"
 
 namespace graft::shape_functions {
@@ -51,8 +52,9 @@ int CommonRank(ShapeContext& c, int first, int count) {
 void Reshape(ShapeContext& c) {
   // Old graphs give a scalar for a vector of one, so the operand's rank is not insisted on.
   const Dims operand = c.InputAtMost(1, 1);
-  const bool is_packed = c.node().input(1).node->op() == Op::kPack;
-  const Dims target = is_packed && !operand.has_rank() ? c.InputVector(1) : c.InputValues(1);
+  const bool is_packed = !operand.has_rank() &&
+                         c.inference().surroundings.Producer(c.node().input(1)).op() == Op::kPack;
+  const Dims target = is_packed ? c.InputVector(1) : c.InputValues(1);
   c.SetOutput(0, ReshapeShape(c, c.Input(0), target));
 }
 

@@ -8,7 +8,12 @@
 namespace graft::shape_functions {
 namespace {
 
-void Broadcasting(ShapeContext& c) { c.SetOutput(0, c.Broadcast(c.Input(0), c.Input(1))); }
+void Broadcasting(ShapeContext& c) {
+  const Shape a = c.InputShape(0), b = c.InputShape(1);
+  if (a.has_rank() && (a == b || b.rank() == 0)) return c.SetOutputShape(0, a);
+  if (b.has_rank() && a.rank() == 0) return c.SetOutputShape(0, b);
+  c.SetOutput(0, c.Broadcast(a, b));
+}
 
 void AllAlike(ShapeContext& c) { c.SetOutput(0, UnifyInputs(c, 0, c.num_inputs())); }
 

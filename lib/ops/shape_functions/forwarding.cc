@@ -7,7 +7,7 @@ namespace graft::shape_functions {
 namespace {
 
 void Constant(ShapeContext& c) {
-  c.inference().outputs[0] = internal::FactsOfTensor(c.attr("value").tensor(), c.inference().pool);
+  internal::DescribeTensor(c.attr("value").tensor(), c.inference().pool, c.inference().outputs[0]);
 }
 
 void Placeholder(ShapeContext& c) {

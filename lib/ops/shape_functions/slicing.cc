@@ -81,7 +81,7 @@ void StridedSlice(ShapeContext& c) {
     }
   }
   c.SetOutput(0, output);
-  if (input.rank() == 1 && taken.count > 0) PickElements(c, taken);
+  if (input.rank() == 1 && (taken.count > 0 || output[0] == 0)) PickElements(c, taken);
 }
 
 void Slice(ShapeContext& c) {

@@ -15,25 +15,28 @@ using internal::SymbolKind;
 // Enough for the sizes of the widest SplitV.
 constexpr int64_t kMaxInputValues = 4096;
 
+Dim ElementOf(const Tensor& tensor, int64_t index) {
+  return tensor.dtype() == DataType::kInt32 ? tensor.Get<int32_t>(index) : tensor.GetInteger(index);
+}
+
 Dims ElementsOf(const Tensor& tensor) {
   Dims elements = Dims::Scalar();
-  for (int64_t i = 0; i < tensor.num_elements(); ++i) elements.Append(tensor.GetInteger(i));
+  for (int64_t i = 0; i < tensor.num_elements(); ++i) elements.Append(ElementOf(tensor, i));
   return elements;
 }
 
 }  // namespace
 
-Facts internal::FactsOfTensor(const Tensor& tensor, SymbolPool& pool) {
-  Facts facts = {.shape = SymbolPool::Scalar(), .tensor = &tensor};
+void internal::DescribeTensor(const Tensor& tensor, SymbolPool& pool, Facts& facts) {
+  facts = {.shape = SymbolPool::Scalar(), .tensor = &tensor};
   if (tensor.rank() > 0) {
     facts.shape =
         tensor.rank() == 1 ? pool.InternOne(tensor.size(0)) : pool.Intern(Dims::Of(tensor.sizes()));
   }
   if (HasIntegerElements(tensor.dtype()) && tensor.num_elements() <= kMaxTrackedElements) {
-    facts.elements = tensor.num_elements() == 1 ? pool.InternOne(tensor.GetInteger(0))
+    facts.elements = tensor.num_elements() == 1 ? pool.InternOne(ElementOf(tensor, 0))
                                                 : pool.Intern(ElementsOf(tensor));
   }
-  return facts;
 }
 
 Dims internal::DeclaredShape(ShapeContext& c, const ShapeSpec& spec) {
@@ -54,15 +57,17 @@ void ShapeContext::SetError(std::string message) {
   inference_.error = message.empty() ? "invalid operands" : std::move(message);
 }
 
-inline const Facts& ShapeContext::InputFacts(int index) const {
+[[gnu::always_inline]] inline const Facts& ShapeContext::InputFacts(int index) const {
   if (index < 0) index += num_inputs();
   if (static_cast<size_t>(index) >= node_.input_edges().size()) return internal::kNoFacts;
-  return inference_.table[node_.input(index)];
+  return inference_.table[node_.input_edges()[index]];
 }
 
 Facts* ShapeContext::OutputFacts(int port) const {
   return port >= 0 && port < num_outputs() ? &inference_.outputs[port] : nullptr;
 }
+
+Dims ShapeContext::Input(int index) { return InputShape(index); }
 
 Shape ShapeContext::InputShape(int index) {
   const Shape shape = inference_.pool.Resolve(InputFacts(index).shape);
@@ -70,8 +75,6 @@ Shape ShapeContext::InputShape(int index) {
   // A ref may be reassigned, so each reader names its sizes anew.
   return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
 }
-
-Dims ShapeContext::Input(int index) { return InputShape(index); }
 
 Dims ShapeContext::Input(int index, int rank) {
   const Shape shape = InputShape(index);
@@ -131,7 +134,7 @@ Dims ShapeContext::InputVector(int index) {
   if (index < 0) index += num_inputs();
   if (length.is_constant() || index < 0 || index >= num_inputs()) return InputValues(index);
   // A Pack that gives a vector has packed scalars, even if nothing else says so.
-  const Node& producer = *node_.input(index).node;
+  const Node& producer = inference_.surroundings.Producer(node_.input(index));
   return producer.op() == Op::kPack ? Dims::OfRank(producer.num_inputs()) : Dims();
 }
 
@@ -203,9 +206,11 @@ Dims ShapeContext::OutputShape(int port) const {
   return output != nullptr ? output->shape : Shape();
 }
 
-void ShapeContext::CopyShape(int index, int port) {
-  if (Facts* output = OutputFacts(port)) output->shape = InputFacts(index).shape;
+void ShapeContext::SetOutputShape(int port, Shape shape) {
+  if (Facts* output = OutputFacts(port)) output->shape = shape;
 }
+
+void ShapeContext::CopyShape(int index, int port) { SetOutputShape(port, InputFacts(index).shape); }
 
 void ShapeContext::Forward(int index, int port) {
   if (Facts* output = OutputFacts(port)) *output = InputFacts(index);

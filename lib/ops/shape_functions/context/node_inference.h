@@ -13,9 +13,10 @@ namespace graft::internal {
 // The elements of an integer or bool tensor are tracked one by one if there are at most this many.
 inline constexpr int kMaxTrackedElements = 64;
 
-// What is costly to know about a graph, and so is worked out only when asked.
+// What a node's operation and the facts of its inputs do not tell. It is worked out when asked.
 class Surroundings {
  public:
+  virtual const Node& Producer(Output output) = 0;
   // Null unless `output` is a constant that is cheap to compute.
   virtual const Tensor* Evaluate(Output output) = 0;
   // Whether every run of the graph runs `node`, so that what it requires holds throughout.
@@ -43,7 +44,7 @@ constexpr bool HasIntegerElements(DataType dtype) {
   return IsInteger(dtype) || dtype == DataType::kBool;
 }
 
-// A tensor's shape and value. It must outlive the pool.
-Facts FactsOfTensor(const Tensor& tensor, SymbolPool& pool);
+// Sets `facts` to a tensor's shape and value. It must outlive the pool.
+void DescribeTensor(const Tensor& tensor, SymbolPool& pool, Facts& facts);
 
 }  // namespace graft::internal
