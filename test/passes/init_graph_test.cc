@@ -66,6 +66,26 @@ TEST(InitGraph, FollowsControlEdgesAndPinsAndFeedsBehindUnknownOps) {
   )"));
 }
 
+TEST(InitGraph, KeepsProducersThatComeAfterTheirConsumers) {
+  Module module = test::Parse(R"(
+    early = NoOp()
+    y = Const() {value=float<>[1]}
+    later = NoOp(^early)
+    unused = NoOp(^later)
+    last = NoOp(^later)
+  )");
+  Graph& graph = module.main();
+  graph.AddControlEdge(*graph.Find("last"), *graph.Find("y"));
+  ASSERT_OK(InitGraph(module, {.fetches = {{"y"}}}));
+  EXPECT_TRUE(test::Matches(module, R"(
+    early = NoOp()
+    later = NoOp(^early)
+    last = NoOp(^later)
+    y = Const(^last) {value=float<>[1]}
+    _retval_0 = _Retval(y) {index=0, _fetch_id='y:0'}
+  )"));
+}
+
 TEST(InitGraph, RunsAgainOnItsOwnOutput) {
   Module module = test::Parse(kModel);
   ASSERT_OK(InitGraph(module, {.feeds = {{"x"}}, .fetches = {{"sum"}}}));

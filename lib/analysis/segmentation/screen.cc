@@ -66,21 +66,19 @@ constexpr auto kRoles = [] {
 }();
 
 // A constant that no candidate computes with would only pass through a segment. So would the
-// Identity nodes behind it, which is how a frozen graph reads its weights.
+// Identity nodes behind it, which is how a frozen graph reads its weights. `copies` is scratch.
 void RefuseIfIdle(const Node& constant, Candidates& candidates, Refusals& refusals,
                   std::vector<const Node*>& copies) {
   copies.clear();
-  const Node* value = &constant;
-  for (size_t next = 0;; value = copies[next++]) {
-    for (const Edge& edge : value->output().uses()) {
+  copies.emplace_back(&constant);
+  for (size_t next = 0; next < copies.size(); ++next) {
+    for (const Edge& edge : copies[next]->output().uses()) {
       const Node& reader = edge.consumer();
       if (!candidates.contains(reader)) continue;
       if (candidates.roles[reader.id()] != Role::kForwards) return;
       copies.emplace_back(&reader);
     }
-    if (next == copies.size()) break;
   }
-  copies.push_back(&constant);
   for (const Node* node : copies) {
     candidates.kind_of[node->id()] = kNone;
     refusals.Add(*node, Obstacle::kIdleConstant);

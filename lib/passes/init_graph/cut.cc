@@ -19,6 +19,7 @@ constexpr size_t kMostInputsNamed = 8;
 // Generated code derives both `x` and `x_data` from the name `x`.
 template <typename Entry>
 absl::Status CheckNames(std::string_view kind, const std::vector<Entry>& entries) {
+  if (entries.size() < 2) return absl::OkStatus();
   TextSet names;
   for (const Entry& entry : entries) {
     if (!entry.name.empty() && !names.insert(entry.name).second) {
@@ -134,7 +135,8 @@ class Tracer {
       if (id > position && !was_needed) [[unlikely]]
         passed_.push_back(graph_.node(id));
     };
-    for (const Node* node = &start;; node = passed_.back(), passed_.pop_back()) {
+    const Node* node = &start;
+    while (true) {
       if (IsGraphInput(*node) || node->op() == Op::kRetval || MayTakeRef(*node)) {
         GRAFT_RETURN_IF_ERROR(Check(*node));
       }
@@ -144,9 +146,12 @@ class Tracer {
       }
       for (const ControlEdge& edge : node->control_inputs()) need(edge.producer().id());
       if (passed_.empty()) return absl::OkStatus();
+      node = passed_.back();
+      passed_.pop_back();
     }
   }
 
+  // Asks the node first, since each Const has an Operation of its own to fetch from memory.
   static bool MayTakeRef(const Node& node) { return node.num_inputs() > 0 && HasState(node); }
 
   absl::Status Check(const Node& node) {
