@@ -48,6 +48,16 @@ const Module& Graph::module() const { return *state_->owner; }
   return names_->Find(Name(name));
 }
 
+[[gnu::flatten]] std::vector<const Node*> Graph::FindAll(
+    std::span<const std::string_view> names) const {
+  std::vector<Name> hashed;
+  hashed.reserve(names.size());
+  for (const std::string_view name : names) names_->Prefetch(hashed.emplace_back(name));
+  std::vector<const Node*> found(names.size());
+  std::ranges::transform(hashed, found.begin(), [&](Name name) { return names_->Find(name); });
+  return found;
+}
+
 absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {
   if (const Node* found = Find(name)) return found;
   std::vector<std::string_view> names;

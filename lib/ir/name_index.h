@@ -27,6 +27,8 @@ class Graph::NameIndex {
     return found != entries_.end() && !found->node->is_erased() ? found->node : nullptr;
   }
 
+  void Prefetch(Name name) const { entries_.prefetch(name); }
+
   // Gives `node` the name, unless a live node has it.
   bool Insert(Name name, Node& node) {
     node.name_ = name.text;

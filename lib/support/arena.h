@@ -1,10 +1,10 @@
 // Bump allocation of objects that need no destructor.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -56,20 +56,15 @@ class Arena {
   }
 
  private:
-  // Blocks grow, so a small graph takes little memory, but stay small enough for malloc to reuse.
-  static constexpr size_t kFirstBlockSize = size_t{8} << 10;
-  static constexpr size_t kLargestBlockSize = size_t{64} << 10;
+  struct Free {
+    void operator()(void* block) const { ::operator delete(block, alignment); }
 
-  [[gnu::noinline]] void AddBlock(size_t at_least) {
-    constexpr size_t kAlignment = alignof(std::max_align_t);
-    const size_t size =
-        std::max((at_least + kAlignment - 1) / kAlignment * kAlignment,
-                 std::min(kFirstBlockSize * (blocks_.size() + 1), kLargestBlockSize));
-    next_ = blocks_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(size)).get();
-    end_ = next_ + size;
-  }
+    std::align_val_t alignment;
+  };
 
-  std::vector<std::unique_ptr<std::byte[]>> blocks_;
+  void AddBlock(size_t at_least);
+
+  std::vector<std::unique_ptr<void, Free>> blocks_;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
 };

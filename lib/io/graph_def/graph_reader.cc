@@ -4,13 +4,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "graft/ir/limits.h"
 #include "graft/ir/verifier.h"
 #include "graft/support/status.h"
 #include "io/graph_def/field_reader.h"
 #include "io/graph_def/function_reader.h"
 #include "io/graph_def/node_reader.h"
+#include "io/graph_def/wiring.h"
 
 namespace graft::io {
 namespace {
@@ -103,80 +103,6 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
   return fields.status();
 }
 
-// Connects each input while its producer is still in the processor's cache. It puts off those whose
-// producer comes later in the file, or seems to lack the output.
-class Wiring {
- public:
-  Wiring(Graph& graph, NodeReader& reader) : graph_(graph), unknown_outputs_(graph, reader) {}
-
-  const Node& AddConnected(const NodeDefView& def, const Operation& operation) {
-    const NodeId id = graph_.id_limit();
-    const size_t num_waiting = waiting_.size();
-    sources_.clear();
-    for (const std::string_view input : def.data_inputs) {
-      const bool may_have_port = !input.empty() && absl::ascii_isdigit(input.back());
-      const TensorName source = may_have_port ? ParseTensorName(input) : TensorName{input};
-      const Node* producer = FindProducer(graph_, source.node, id);
-      const bool is_ready = producer != nullptr && source.port < producer->num_outputs();
-      if (!is_ready) waiting_.push_back({id, source, static_cast<int>(sources_.size())});
-      sources_.push_back(is_ready ? producer->output(source.port) : Output());
-    }
-    const Node& node = AddNode(def, operation, sources_, graph_);
-    for (const std::string_view name : def.control_inputs) {
-      // Once one waits the rest do too, so that they keep their order.
-      const Node* producer =
-          waiting_.size() == num_waiting ? FindProducer(graph_, name, id) : nullptr;
-      if (producer == nullptr) {
-        waiting_.push_back({id, {name}, kControl});
-      } else {
-        graph_.AddControlEdge(*producer, node);
-      }
-    }
-    return node;
-  }
-
-  absl::Status ConnectRest() {
-    for (const Input& input : waiting_) {
-      const Node& consumer = *graph_.node(input.consumer);
-      GRAFT_ASSIGN_OR_RETURN(const Node* producer, WithContext(graph_.GetNode(input.source.node),
-                                                               "an input of ", consumer));
-      GRAFT_RETURN_IF_ERROR(Connect(*producer, consumer, input));
-    }
-    unknown_outputs_.Finish();
-    return absl::OkStatus();
-  }
-
- private:
-  static constexpr int kControl = -1;
-  struct Input {
-    NodeId consumer;
-    TensorName source;
-    int index;
-  };
-
-  absl::Status Connect(const Node& producer, const Node& consumer, const Input& input) {
-    if (input.index == kControl) {
-      graph_.AddControlEdge(producer, consumer);
-      return absl::OkStatus();
-    }
-    const int port = input.source.port;
-    if (producer.op() == Op::kUnknown && port < kMaxOutputs) {
-      GRAFT_RETURN_IF_ERROR(unknown_outputs_.Include(producer, port));
-    }
-    if (port >= producer.num_outputs()) {
-      return InvalidArgument(consumer, " reads output ", port, " of ", producer,
-                             ", which has only ", producer.num_outputs());
-    }
-    graph_.SetInput(consumer, input.index, producer.output(port));
-    return absl::OkStatus();
-  }
-
-  Graph& graph_;
-  UnknownOutputs unknown_outputs_;
-  std::vector<Input> waiting_;
-  std::vector<Output> sources_;
-};
-
 absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Module& module) {
   Wiring wiring(module.main(), reader);
   NodeDefView def;
@@ -191,11 +117,9 @@ absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Module& 
       GRAFT_ASSIGN_OR_RETURN(operation,
                              FitInputs(*operation, def.data_inputs.size(), def.name, module));
     }
-    if (wiring.AddConnected(def, *operation).name().size() != def.name.size()) {
-      return InvalidArgument("two nodes are named '", def.name, "'");
-    }
+    GRAFT_RETURN_IF_ERROR(wiring.Add(def, *operation));
   }
-  return wiring.ConnectRest();
+  return wiring.Finish();
 }
 
 }  // namespace

@@ -91,16 +91,6 @@ class NodeReader {
 const Node& AddNode(const NodeDefView& def, const Operation& operation,
                     std::span<const Output> inputs, Graph& graph);
 
-// As Graph::Find(), for an input of the node that has or will have the id `consumer`. Most
-// producers are among the few nodes just before that, and then cost no hash.
-inline const Node* FindProducer(const Graph& graph, std::string_view name, NodeId consumer) {
-  constexpr NodeId kNear = 4;
-  for (NodeId id = consumer; id > 0 && id + kNear > consumer; --id) {
-    if (graph.node(id - 1)->name() == name) return graph.node(id - 1);
-  }
-  return graph.Find(name);
-}
-
 // Gives each unknown op as many outputs as are read. Widening costs the whole width, so it doubles
 // while reading and is cut back at the end.
 class UnknownOutputs {

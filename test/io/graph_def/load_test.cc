@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "absl/strings/ascii.h"
 #include "helpers/scratch_folder.h"
@@ -28,6 +29,41 @@ TEST(Load, ConnectsNodesInAnyOrderFromEitherForm) {
       y = Neg(x)
       z = Neg(y, ^x, ^y))"));
     EXPECT_EQ(module.info().producer_version, 30);
+  }
+}
+
+// Large enough that inputs are looked up in batches. Some come later in the file than their reader.
+TEST(Load, ConnectsALargeGraphInTheOrderOfItsInputs) {
+  constexpr int kNumNodes = 12000;
+  std::mt19937 random(8);
+  tf::GraphDef message;
+  for (int i = 0; i < kNumNodes; ++i) {
+    tf::NodeDef& def = *message.add_node();
+    def.set_name(Cat("n", i));
+    def.set_op("Mystery");
+    if (i == 0) continue;
+    def.add_input(Cat("n", random() % i, ":", random() % 3));
+    def.add_input(Cat("n", i - 1));
+    if (i < 3) continue;
+    def.add_input(Cat("^n", random() % (i - 2)));
+    def.add_input(Cat("^n", i - 1));
+  }
+  for (int i = 0; i < kNumNodes / 20; ++i) {
+    message.mutable_node()->SwapElements(random() % kNumNodes, random() % kNumNodes);
+  }
+
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(message.SerializeAsString()));
+  for (const Node& node : module.main().nodes()) {
+    const auto& inputs = message.node(node.id()).input();
+    auto expected = inputs.begin();
+    for (const Edge& edge : node.input_edges()) {
+      ASSERT_EQ(edge.source(), *module.main().GetOutput(*expected++));
+      ASSERT_EQ(edge.producer_id(), edge.producer().id());
+    }
+    for (const ControlEdge& edge : node.control_inputs()) {
+      ASSERT_EQ(Cat("^", edge.producer().name()), *expected++);
+    }
+    ASSERT_EQ(expected, inputs.end());
   }
 }
 
