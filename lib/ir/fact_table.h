@@ -59,13 +59,10 @@ class FactTable {
     if (slot.first != kAbsent && slot.count == count) [[unlikely]] {
       return Clear(slot);
     }
-    const size_t first = facts_.size();
-    slot = {static_cast<uint32_t>(first), count};
-    if (count == 1 && facts_.size() != facts_.capacity()) [[likely]] {
-      facts_.emplace_back();
-    } else {
-      facts_.resize(first + count);
-    }
+    const uint32_t first = std::exchange(num_facts_, num_facts_ + count);
+    slot = {first, count};
+    if (num_facts_ > facts_.size()) [[unlikely]]
+      Grow();
     return {facts_.data() + first, count};
   }
   void Remove(const Node& node) { slots_[node.id()] = {}; }
@@ -74,7 +71,7 @@ class FactTable {
   void set_deferred(const Node& node, bool is_deferred) {
     slots_[node.id()].is_deferred = is_deferred;
   }
-  std::span<Facts> all() { return facts_; }
+  std::span<Facts> all() { return {facts_.data(), num_facts_}; }
 
   // What a node's `index`th function was found to do: the facts of its body, or why it has none.
   struct Callee {
@@ -102,8 +99,9 @@ class FactTable {
   std::span<Facts> Clear(Slot& slot);
 
   const Graph* graph_;
-  std::vector<Slot> slots_;  // By node id.
-  std::vector<Facts> facts_;
+  std::vector<Slot> slots_;   // By node id.
+  std::vector<Facts> facts_;  // Blank from `num_facts_` on.
+  uint32_t num_facts_ = 0;
   absl::flat_hash_map<NodeId, std::vector<Callee>> callees_;
 };
 

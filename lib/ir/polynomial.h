@@ -1,8 +1,10 @@
 // What a symbolic Dim points to. A SymbolPool makes and owns all of these.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -46,7 +48,10 @@ struct Interval {
 
 struct Term {
   std::span<const Atom* const> atoms() const { return {factors.data(), degree}; }
-  bool operator==(const Term&) const = default;
+  bool operator==(const Term& other) const {
+    return coefficient == other.coefficient &&
+           std::ranges::equal(atoms(), other.atoms(), std::equal_to());
+  }
 
   int64_t coefficient = 0;
   std::array<const Atom*, kMaxDegree> factors = {};  // By id; null past `degree`.

@@ -27,7 +27,12 @@ std::span<Facts> FactTable::Clear(Slot& slot) {
   return outputs;
 }
 
-void FactTable::Grow() { slots_.resize(graph_->id_limit()); }
+void FactTable::Grow() {
+  constexpr size_t kStep = 64;  // Few enough to be still in the cache when they are filled in.
+  slots_.resize(graph_->id_limit());
+  if (num_facts_ <= facts_.size()) return;
+  facts_.resize(std::max<size_t>(num_facts_, std::min(facts_.size() + kStep, facts_.capacity())));
+}
 
 std::span<const FactTable::Callee> FactTable::callees(const Node& node) const {
   const auto found = callees_.find(node.id());

@@ -43,7 +43,7 @@ class ShapeContext {
 
   // The shapes of inputs. A negative index counts from the last.
 
-  Dims Input(int index);
+  Dims Input(int index) { return InputShape(index); }
   Shape InputShape(int index);  // The same, without a copy.
   // Always has this rank, even after a failure, if it is from 0 to kMaxRank.
   Dims Input(int index, int rank);
@@ -81,7 +81,7 @@ class ShapeContext {
   // Requirements. State only what the kernel enforces in every run, since the rest of the graph
   // learns from it. Each fails if it provably cannot hold, and returns the best description.
 
-  Dim Unify(Dim a, Dim b);
+  Dim Unify(Dim a, Dim b) { return a == b || b.is_blank() ? a : a.is_blank() ? b : Equate(a, b); }
   Dims Unify(const Dims& a, const Dims& b);
   Dims WithRank(const Dims& shape, int rank);
   Dims WithRankAtLeast(const Dims& shape, int rank);
@@ -132,9 +132,12 @@ class ShapeContext {
 
  private:
   const internal::Facts& InputFacts(int index) const;
+  Shape Current(Shape shape);
+  Dims UntrackedValues(int index);
   internal::Facts* OutputFacts(int port) const;
   void SetError(std::string message);
   bool MayLearn();
+  Dim Equate(Dim a, Dim b);
 
   const Node& node_;
   internal::NodeInference& inference_;

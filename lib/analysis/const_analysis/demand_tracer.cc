@@ -69,7 +69,7 @@ absl::StatusOr<ConstAnalysis> DemandTracer::Analyse(const Graph& graph,
   options_ = &options;
   result_.graph_ = &graph;
   result_.nodes_ = NodeSet(graph);
-  result_.demands_.reserve(graph.num_nodes() / 2);
+  result_.demands_.reserve(graph.num_nodes());
   GRAFT_RETURN_IF_ERROR(SummariseWithCallees(graph));
   const Needs& needs = summaries_.front().own_needs;
   for (const Need& need : needs) {
@@ -106,6 +106,7 @@ absl::Status DemandTracer::Summarise(const Graph& graph) {
 
   Trace trace{.summary = &summary, .id = ++num_traces_};
   for (const Node& node : graph.nodes()) {
+    if (node.num_inputs() == 0 && !RunsFunctions(node.op())) continue;
     if (!node.operation().has_const_inputs() && !RunsFunctions(node.op())) continue;
     ForEachOwnNeed(
         node, [&](Need need) { DemandEdge(trace, node.input_edges()[need.index], need.demand); });
@@ -182,12 +183,33 @@ void DemandTracer::Drain(Trace& own_trace) {
     } else if (trace.next == trace.queue.size()) {
       trace.summary->result_needs[trace.result] = std::move(trace.needs);
       stack_.pop_back();
-    } else if (!StackMissingTraces(trace.queue[trace.next])) {
-      Propagate(trace, trace.queue[trace.next++]);
+    } else {
+      Advance(trace);
     }
   }
   own_trace.queue.resize(0);  // Keeps its room.
   own_trace.next = 0;
+}
+
+// Goes on until the trace ends or must wait, which may move it.
+void DemandTracer::Advance(Trace& trace) {
+  for (; trace.next < trace.queue.size(); ++trace.next) {
+    const int demand = trace.queue[trace.next];
+    const Output value = result_.demands_[demand].value();
+    const Node& node = *value.node;
+    if (node.op() == Op::kArg) {
+      trace.needs.push_back({IndexOf(node), demand});
+    } else if (!IsTracedByPort(node.op())) {
+      if (node.signature().reads_only_shapes) continue;
+      for (const Edge& edge : node.input_edges()) DemandEdge(trace, edge, demand);
+    } else if (const int input = ForwardedInput(value); input != kNone) {
+      DemandEdge(trace, node.input_edges()[input], demand);
+    } else if (StackMissingTraces(value, demand)) {
+      return;
+    } else {
+      PropagateThroughFunctions(trace, value, demand);
+    }
+  }
 }
 
 // False if another trace has given the answer while this one waited.
@@ -199,9 +221,7 @@ bool DemandTracer::Start(Trace& trace) {
 }
 
 // Whether the demand must wait for the results of some functions to be traced.
-bool DemandTracer::StackMissingTraces(int demand) {
-  const Output value = result_.demands_[demand].value();
-  if (!RunsFunctions(value.node->op()) || ForwardedInput(value) != kNone) return false;
+bool DemandTracer::StackMissingTraces(Output value, int demand) {
   const size_t depth = stack_.size();
   const std::span<Summary* const> callees = Callees(*value.node);
   for (size_t at = 0; at < callees.size(); ++at) {
@@ -211,20 +231,6 @@ bool DemandTracer::StackMissingTraces(int demand) {
     stack_.push_back({.summary = callees[at], .result = result, .cause = demand});
   }
   return stack_.size() > depth;
-}
-
-void DemandTracer::Propagate(Trace& trace, int demand) {
-  const Output value = result_.demands_[demand].value();
-  const Node& node = *value.node;
-  if (node.op() == Op::kArg) {
-    trace.needs.push_back({IndexOf(node), demand});
-  } else if (const int input = ForwardedInput(value); input != kNone) {
-    DemandEdge(trace, node.input_edges()[input], demand);
-  } else if (RunsFunctions(node.op())) {
-    PropagateThroughFunctions(trace, value, demand);
-  } else if (!node.signature().reads_only_shapes) {
-    for (const Edge& edge : node.input_edges()) DemandEdge(trace, edge, demand);
-  }
 }
 
 // A loop's result needs its own start, and every variable that the body computes it from or that
@@ -248,19 +254,32 @@ void DemandTracer::PropagateThroughFunctions(Trace& trace, Output value, int dem
   }
 }
 
-void DemandTracer::DemandEdge(Trace& trace, const Edge& edge, int cause) {
+[[gnu::always_inline]] inline void DemandTracer::DemandEdge(Trace& trace, const Edge& edge,
+                                                            int cause) {
   const bool is_filtered = trace.summary->graph == result_.graph_ && options_->edge_filter &&
                            !options_->edge_filter(edge);
   if (!is_filtered) Enqueue(trace, edge.source(), &edge, cause);
 }
 
+// Whether the trace has not met the value before.
+[[gnu::always_inline]] inline bool DemandTracer::Mark(Trace& trace, Output value) {
+  const Node& node = *value.node;
+  if (trace.summary->graph == result_.graph_) {
+    const bool is_new_node = result_.nodes_.insert(node);
+    if (!IsTracedByPort(node.op())) return is_new_node;
+  } else if (value.port == 0 || !IsTracedByPort(node.op())) {
+    return std::exchange(trace.summary->last_trace[node], trace.id) != trace.id;
+  }
+  return MarkPort(trace, value);
+}
+
+bool DemandTracer::MarkPort(const Trace& trace, Output value) {
+  return ports_.emplace(trace.id, value).second;
+}
+
 void DemandTracer::Enqueue(Trace& trace, Output value, const Edge* edge, int cause) {
   const Node& node = *value.node;
-  const bool is_new = value.port > 0 && IsTracedByPort(node.op())
-                          ? further_ports_.emplace(trace.id, value).second
-                          : std::exchange(trace.summary->last_trace[node], trace.id) != trace.id;
-  if (!is_new) return;
-  if (trace.summary->graph == result_.graph_) result_.nodes_.insert(node);
+  if (!Mark(trace, value)) return;
   if (node.num_inputs() > 0 || node.op() == Op::kArg || RunsFunctions(node.op())) {
     trace.queue.push_back(static_cast<int>(result_.demands_.size()));
   }

@@ -43,7 +43,8 @@ class DemandTracer {
 
   struct Summary {
     const Graph* graph = nullptr;
-    NodeMap<int> last_trace;  // Traces of one graph never overlap, so one mark a node will do.
+    // Of a function. Its traces never overlap, so one mark a node will do.
+    NodeMap<int> last_trace;
     Needs own_needs;
     // The rest is by result, and only for functions.
     std::vector<const Node*> results;
@@ -72,10 +73,12 @@ class DemandTracer {
 
   void Drain(Trace& own_trace);
   bool Start(Trace& trace);
-  bool StackMissingTraces(int demand);
-  void Propagate(Trace& trace, int demand);
+  void Advance(Trace& trace);
+  bool StackMissingTraces(Output value, int demand);
   void PropagateThroughFunctions(Trace& trace, Output value, int demand);
   void DemandEdge(Trace& trace, const Edge& edge, int cause);
+  bool Mark(Trace& trace, Output value);
+  bool MarkPort(const Trace& trace, Output value);
   void Enqueue(Trace& trace, Output value, const Edge* edge, int cause);
 
   const ConstAnalysisOptions* options_ = nullptr;
@@ -83,8 +86,8 @@ class DemandTracer {
   std::forward_list<Summary> summaries_;  // The latest first.
   absl::flat_hash_map<const Graph*, Summary*> summary_of_;
   absl::flat_hash_map<const Operation*, absl::InlinedVector<Summary*, 2>> callees_;
-  absl::flat_hash_set<std::pair<int, Output>> further_ports_;  // Past port 0, by trace.
-  std::vector<Trace> stack_;  // Of results; each waits for those above it.
+  absl::flat_hash_set<std::pair<int, Output>> ports_;  // The marks that no node holds, by trace.
+  std::vector<Trace> stack_;                           // Of results; each waits for those above it.
   int num_traces_ = 0;
 };
 

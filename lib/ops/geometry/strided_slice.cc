@@ -12,8 +12,29 @@ using Kind = Subscript::Kind;
 
 constexpr int kMaxBounds = 31;  // A mask has 32 bits, and one is kept for an implied ellipsis.
 
-uint32_t Mask(const Operation& operation, std::string_view name) {
-  return static_cast<uint32_t>(operation.attr(name).integer());
+struct Masks {
+  uint32_t no_begin = 0;
+  uint32_t no_end = 0;
+  uint32_t ellipsis = 0;
+  uint32_t new_axes = 0;
+  uint32_t indices = 0;
+};
+
+// Most are 0, whether they are set or not.
+Masks ReadMasks(const Operation& operation) {
+  Masks masks;
+  for (const Attr& attr : operation.attrs()) {
+    const auto mask = static_cast<uint32_t>(attr.value.integer());
+    if (mask == 0) continue;
+    const std::string_view name = attr.name;
+    if (name == "begin_mask") masks.no_begin = mask;
+    if (name == "end_mask") masks.no_end = mask;
+    if (name == "ellipsis_mask") masks.ellipsis = mask;
+    if (name == "new_axis_mask") masks.new_axes = mask;
+    if (name == "shrink_axis_mask") masks.indices = mask;
+  }
+  masks.new_axes &= ~masks.ellipsis;
+  return masks;
 }
 
 // A backward range runs from size - 1 down to just before 0.
@@ -29,12 +50,8 @@ absl::StatusOr<Subscripts> DecodeSubscripts(const Operation& operation, int64_t 
                                             int rank) {
   if (num_bounds > kMaxBounds) return InvalidArgument("more than ", kMaxBounds, " subscripts");
   const uint32_t given = (uint32_t{1} << num_bounds) - 1;
-  const uint32_t ellipsis = Mask(operation, "ellipsis_mask");
-  if (std::popcount(ellipsis) > 1) return InvalidArgument("more than one ellipsis");
-  const uint32_t new_axes = Mask(operation, "new_axis_mask") & ~ellipsis;
-  const uint32_t indices = Mask(operation, "shrink_axis_mask");
-  const uint32_t no_begin = Mask(operation, "begin_mask");
-  const uint32_t no_end = Mask(operation, "end_mask");
+  const auto [no_begin, no_end, ellipsis, new_axes, indices] = ReadMasks(operation);
+  if ((ellipsis & (ellipsis - 1)) != 0) return InvalidArgument("more than one ellipsis");
 
   const int num_named = std::popcount(given & ~ellipsis & ~new_axes);
   if (num_named > rank)

@@ -44,7 +44,7 @@ Dims WithAllElements(ShapeContext& c, const Dims& input, Dims output) {
 // The rank of the first of these inputs that has one, or -1.
 int CommonRank(ShapeContext& c, int first, int count) {
   for (int i = first; i < first + count; ++i) {
-    if (const int rank = c.Input(i).rank(); rank >= 0) return rank;
+    if (const int rank = c.InputShape(i).rank(); rank >= 0) return rank;
   }
   return -1;
 }

@@ -10,8 +10,11 @@ bool RequireOk(ShapeContext& c, const absl::Status& status) {
 }
 
 Dims UnifyInputs(ShapeContext& c, int first, int count) {
-  Dims shape = c.Input(first);
-  for (int i = 1; i < count; ++i) shape = c.Unify(shape, c.Input(first + i));
+  const Shape usual = c.InputShape(first);
+  Dims shape = usual;
+  for (int i = first + 1; i < first + count; ++i) {
+    if (const Shape next = c.InputShape(i); next != usual) shape = c.Unify(shape, next);
+  }
   return shape;
 }
 

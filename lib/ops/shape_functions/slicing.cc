@@ -11,6 +11,16 @@ namespace {
 
 using geometry::Subscript;
 
+// Of inputs [first, first + count), which are vectors.
+Dim CommonLength(ShapeContext& c, int first, int count) {
+  Dim length;
+  for (int i = first; i < first + count; ++i) {
+    const Shape shape = c.InputShape(i);
+    length = c.Unify(length, shape.rank() == 1 ? shape[0] : c.WithRank(shape, 1)[0]);
+  }
+  return length;
+}
+
 // Where a bound lies before it is clamped, if its sign is known.
 Dim BoundPosition(Dim bound, Dim size) {
   if (ProvablyAtLeast(bound, 0)) return bound;
@@ -48,7 +58,7 @@ Dim SubscriptCount(ShapeContext& c, const Subscript& subscript, Dim size, Dim be
 
 // Picking sizes out of a shape is too common to leave to the evaluator.
 void PickElements(ShapeContext& c, const geometry::SliceRange& range) {
-  if (!IsInteger(c.node().input_type(0)) || c.Input(0)[0].value_or(0) > kMaxRank) return;
+  if (!IsInteger(c.node().input_type(0)) || c.InputShape(0)[0].value_or(0) > kMaxRank) return;
   const Dims elements = c.InputValues(0);
   Dims picked = Dims::Scalar();
   for (int64_t i = 0; i < range.count; ++i) picked.Append(elements[range.start + (i * range.step)]);
@@ -56,7 +66,7 @@ void PickElements(ShapeContext& c, const geometry::SliceRange& range) {
 }
 
 void StridedSlice(ShapeContext& c) {
-  const Dim num_bounds = c.Unify(c.Unify(c.Input(1, 1)[0], c.Input(2, 1)[0]), c.Input(3, 1)[0]);
+  const Dim num_bounds = CommonLength(c, 1, 3);
   const Dims input = c.Input(0);
   if (!input.has_rank() || !num_bounds.is_constant()) return;
   const auto subscripts =
@@ -85,8 +95,8 @@ void StridedSlice(ShapeContext& c) {
 }
 
 void Slice(ShapeContext& c) {
-  const int input_rank = c.Input(0).rank();
-  const Dim rank = c.Unify(c.Input(1, 1)[0], c.Input(2, 1)[0]);
+  const int input_rank = c.InputShape(0).rank();
+  const Dim rank = CommonLength(c, 1, 2);
   Dims output = Dims::OfRank(c.Unify(rank, input_rank >= 0 ? input_rank : Dim()));
   if (!output.has_rank()) return;
   const Dims input = c.Input(0, output.rank());

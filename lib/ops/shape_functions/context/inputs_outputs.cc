@@ -67,13 +67,16 @@ Facts* ShapeContext::OutputFacts(int port) const {
   return port >= 0 && port < num_outputs() ? &inference_.outputs[port] : nullptr;
 }
 
-Dims ShapeContext::Input(int index) { return InputShape(index); }
+// A ref may be reassigned, so each reader names its sizes anew.
+[[gnu::noinline]] Shape ShapeContext::Current(Shape shape) {
+  shape = inference_.pool.Resolve(shape);
+  if (!shape.list().has_blanks) return shape;
+  return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+}
 
 Shape ShapeContext::InputShape(int index) {
-  const Shape shape = inference_.pool.Resolve(InputFacts(index).shape);
-  if (!shape.list().has_blanks) return shape;
-  // A ref may be reassigned, so each reader names its sizes anew.
-  return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+  const Shape shape = InputFacts(index).shape;
+  return shape.is_static() ? shape : Current(shape);
 }
 
 Dims ShapeContext::Input(int index, int rank) {
@@ -87,7 +90,7 @@ Dims ShapeContext::InputAtLeast(int index, int rank) {
 }
 
 Dims ShapeContext::InputAtMost(int index, int rank) {
-  Dims shape = Input(index);
+  const Shape shape = InputShape(index);
   Require(shape.rank() <= rank, "shape ", shape, " must have a rank of at most ", rank);
   return shape;
 }
@@ -99,8 +102,7 @@ Dims ShapeContext::Variable(int index) {
   }
   const Handle& handle = InputHandle(index);
   if (handle.tensors.size() != 1 || !handle.tensors[0].shape.has_rank()) return {};
-  const Shape shape = inference_.pool.Resolve(handle.tensors[0].shape);
-  return inference_.pool.NameBlanks(shape, SymbolKind::kSize, {&node_});
+  return Current(handle.tensors[0].shape);
 }
 
 const Handle& ShapeContext::InputHandle(int index) const {
@@ -110,8 +112,12 @@ const Handle& ShapeContext::InputHandle(int index) const {
 
 Dims ShapeContext::InputValues(int index) {
   const Facts& facts = InputFacts(index);
-  if (facts.has_elements()) return inference_.pool.Resolve(facts.elements);
-  const int64_t count = inference_.pool.Resolve(facts.shape).num_elements().value_or(-1);
+  return facts.has_elements() ? inference_.pool.Resolve(facts.elements) : UntrackedValues(index);
+}
+
+[[gnu::noinline]] Dims ShapeContext::UntrackedValues(int index) {
+  const int64_t count =
+      inference_.pool.Resolve(InputFacts(index).shape).num_elements().value_or(-1);
   if (count < 0 || count > kMaxInputValues) return {};
   const Tensor* tensor = InputTensor(index);
   if (tensor != nullptr && HasIntegerElements(tensor->dtype())) return ElementsOf(*tensor);
@@ -182,16 +188,15 @@ void ShapeContext::SetOutput(int port, const Dims& shape) {
   Facts* output = OutputFacts(port);
   if (output == nullptr) return;
   output->elements = {};
-  output->shape = shape.rank() == 0 ? internal::SymbolPool::Scalar() : InputFacts(0).shape;
-  if (output->shape.has_rank() && shape.has_rank() &&
-      std::ranges::equal(output->shape.dims(), shape.dims())) {
-    return;
+  if (shape.rank() > 1 || shape[0].is_symbolic()) {
+    output->shape = InputFacts(0).shape;
+    if (std::ranges::equal(output->shape.dims(), shape.stored())) return;
   }
   Require(shape.rank() <= kMaxRank, "a rank of ", shape.rank(), " is too high");
   for (const Dim dim : shape) {
     if (dim.value_or(-1) < 0) AsSize(dim);
   }
-  output->shape = Intern(shape);
+  output->shape = inference_.pool.Intern(shape);
 }
 
 void ShapeContext::SetAllOutputs(const Dims& shape) {

@@ -192,6 +192,33 @@ bool Precedes(Dim a, Dim b) {
       });
 }
 
+namespace {
+
+// Apart from the operators, so that arithmetic on constants sets up no room for terms.
+[[gnu::noinline]] Dim AddMultiple(Dim a, Dim b, int64_t times) {
+  TermSum sum(a);
+  sum.AddTimes(b, {.coefficient = times});
+  return sum.Finish();
+}
+
+[[gnu::noinline]] Dim Multiply(Dim a, Dim b) {
+  if (a == 0 || b == 1 || IsSignOf(b, a)) return a;
+  if (b == 0 || a == 1 || IsSignOf(a, b)) return b;
+  if (a.is_blank() || b.is_blank()) return {};
+  if (const auto x = AsTerm(a), y = AsTerm(b); x && y) {
+    const std::optional<Term> term = Times(*x, *y);
+    if (!term || !HasQuotient(*term)) return term ? TermOf(*term) : Dim();
+  }
+  const TermSum left(a);
+  const TermSum right(b);
+  TermSum product;
+  for (const Term& x : left.terms()) {
+    for (const Term& y : right.terms()) AddCancelling(product, Times(x, y));
+  }
+  return product.Finish();
+}
+
+}  // namespace
 }  // namespace internal
 
 Dim operator+(Dim a, Dim b) {
@@ -199,39 +226,21 @@ Dim operator+(Dim a, Dim b) {
     return __builtin_add_overflow(a.value(), b.value(), &sum) ? Dim() : sum;
   }
   if (a == 0 || b == 0) return a == 0 ? b : a;
-  internal::TermSum sum(a);
-  sum.AddTimes(b, {.coefficient = 1});
-  return sum.Finish();
+  return internal::AddMultiple(a, b, 1);
 }
 
 Dim operator-(Dim a, Dim b) {
   if (int64_t difference = 0; a.is_constant() && b.is_constant()) {
     return __builtin_sub_overflow(a.value(), b.value(), &difference) ? Dim() : difference;
   }
-  if (b == 0) return a;
-  internal::TermSum difference(a);
-  difference.AddTimes(b, {.coefficient = -1});
-  return difference.Finish();
+  return b == 0 ? a : internal::AddMultiple(a, b, -1);
 }
 
 Dim operator*(Dim a, Dim b) {
   if (int64_t product = 0; a.is_constant() && b.is_constant()) {
     return __builtin_mul_overflow(a.value(), b.value(), &product) ? Dim() : product;
   }
-  if (a == 0 || b == 1 || internal::IsSignOf(b, a)) return a;
-  if (b == 0 || a == 1 || internal::IsSignOf(a, b)) return b;
-  if (a.is_blank() || b.is_blank()) return {};
-  if (const auto x = internal::AsTerm(a), y = internal::AsTerm(b); x && y) {
-    const std::optional<internal::Term> term = internal::Times(*x, *y);
-    if (!term || !internal::HasQuotient(*term)) return term ? TermOf(*term) : Dim();
-  }
-  const internal::TermSum left(a);
-  const internal::TermSum right(b);
-  internal::TermSum product;
-  for (const internal::Term& x : left.terms()) {
-    for (const internal::Term& y : right.terms()) AddCancelling(product, internal::Times(x, y));
-  }
-  return product.Finish();
+  return internal::Multiply(a, b);
 }
 
 }  // namespace graft

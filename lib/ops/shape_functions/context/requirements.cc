@@ -18,9 +18,7 @@ Shape Identity(const Dims& dims, internal::SymbolPool& pool) {
 
 bool ShapeContext::MayLearn() { return ok() && inference_.surroundings.AlwaysRuns(node_); }
 
-Dim ShapeContext::Unify(Dim a, Dim b) {
-  if (a == b || b.is_blank()) return a;
-  if (a.is_blank()) return b;
+Dim ShapeContext::Equate(Dim a, Dim b) {
   internal::SymbolPool& pool = inference_.pool;
   a = pool.Resolve(a);
   b = pool.Resolve(b);

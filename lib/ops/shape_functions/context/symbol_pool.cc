@@ -9,8 +9,9 @@
 namespace graft::internal {
 namespace {
 
-// Most models have fewer lists than this, so their table never grows.
-constexpr size_t kUsualNumLists = 200;
+// Most models have fewer than these, so their tables never grow.
+constexpr size_t kUsualNumLists = 100;
+constexpr size_t kUsualNumPolynomials = 50;
 
 struct TermsKey {
   template <typename H>
@@ -122,6 +123,7 @@ Dim SymbolPool::Intern(std::span<const Term> terms) {
 
   wanted.terms = arena_.Copy(terms);
   const Polynomial* polynomial = new (arena_.Allocate<Polynomial>()) Polynomial(wanted);
+  if (polynomials_.empty()) polynomials_.reserve(kUsualNumPolynomials);
   polynomials_.insert(polynomial);
   return Dim(*polynomial);
 }
