@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/string_view.h"
 #include "graft/ir/calls.h"
 #include "ops/shape_functions/context/algebra.h"
 
@@ -20,8 +21,8 @@ SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : S
 
 size_t HashOfCall(const Graph& body, std::span<const Facts> arguments) {
   static_assert(std::has_unique_object_representations_v<Facts>);
-  return absl::HashOf(&body, std::string_view(reinterpret_cast<const char*>(arguments.data()),
-                                              arguments.size_bytes()));
+  return absl::HashOf(&body, absl::string_view(reinterpret_cast<const char*>(arguments.data()),
+                                               arguments.size_bytes()));
 }
 
 }  // namespace
@@ -53,7 +54,7 @@ class CallSummaries::Canonicalizer {
 
  private:
   Dim ParameterFor(Dim value) {
-    const auto [entry, is_new] = summaries_.parameter_of_value_.try_emplace(value);
+    const auto [entry, is_new] = WithRoom(summaries_.parameter_of_value_).try_emplace(value);
     if (is_new) {
       entry->second = summaries_.Parameter(values_.size(), IsLikeSize(value));
       values_.push_back(value);
@@ -68,7 +69,7 @@ class CallSummaries::Canonicalizer {
 };
 
 const absl::StatusOr<std::vector<const Graph*>>& CallSummaries::BodiesOf(const Node& node) {
-  const auto [entry, is_new] = called_.try_emplace(&node.operation());
+  const auto [entry, is_new] = WithRoom(called_).try_emplace(&node.operation());
   // An error names the node, so it is not shared.
   if (is_new || !entry->second.ok()) entry->second = CalledBodies(node);
   return entry->second;
@@ -108,7 +109,7 @@ Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
     argument = pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); });
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  by_key_.emplace(Key{key.body, arena.Copy(key.arguments), key.hash}, &summary);
+  WithRoom(by_key_).emplace(Key{key.body, arena.Copy(key.arguments), key.hash}, &summary);
   return summary;
 }
 
@@ -134,7 +135,7 @@ CallOutcome CallSummaries::Apply(Summary& summary, std::span<const Dim> values) 
 }
 
 CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> arguments) {
-  const BodyState state = bodies_[&body];
+  const BodyState state = WithRoom(bodies_)[&body];
   if (state.is_running) return {CallOutcome::Kind::kRecursive};
   for (const Detail detail : {Detail::kAll, Detail::kRanks, Detail::kNothing}) {
     Canonicalizer canonicalizer(*this, detail);

@@ -63,7 +63,8 @@ class CallSummaries {
   CallOutcome Call(const Graph& body, std::span<const Facts> arguments);
 
   // Those that Call() has waited for since the last time. One may be wanted more than once.
-  std::vector<Summary*> TakeWanted() { return std::exchange(wanted_, {}); }
+  using Wanted = absl::InlinedVector<Summary*, 4>;
+  Wanted TakeWanted() { return std::exchange(wanted_, {}); }
   // Between these two, a call of the body is recursive.
   void Begin(const Graph& body) { bodies_[&body].is_running = true; }
   void End(const Graph& body) { bodies_[&body].is_running = false; }
@@ -101,8 +102,9 @@ class CallSummaries {
   absl::node_hash_map<const Operation*, absl::StatusOr<std::vector<const Graph*>>> called_;
   absl::flat_hash_map<const Graph*, BodyState> bodies_;
   absl::flat_hash_map<Key, Summary*> by_key_;
-  std::vector<Summary*> wanted_;
-  std::vector<Dim> parameters_;  // The symbols of keys, as values and as sizes in turn; by id.
+  Wanted wanted_;
+  absl::InlinedVector<Dim, 16>
+      parameters_;  // The symbols of keys, as values and as sizes in turn; by id.
   absl::flat_hash_map<Dim, Dim> parameter_of_value_;  // For the latest Canonicalizer.
   size_t num_repeated_nodes_ = 0;
 };

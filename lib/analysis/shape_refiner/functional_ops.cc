@@ -136,6 +136,7 @@ class FunctionalInference {
   void InferBranches(std::span<const Graph* const> bodies) {
     const int64_t taken = TakenBranch(std::ssize(bodies));
     std::vector<CallOutcome> possible;
+    possible.reserve(2);
     std::string failure;
     bool is_opaque = false;
     for (size_t i = 0; i < bodies.size(); ++i) {

@@ -188,7 +188,7 @@ void CompleteWantedSummaries(Analysis& analysis) {
     Summary* summary;
     std::unique_ptr<GraphWalk> walk = nullptr;
   };
-  std::vector<Task> stack;
+  absl::InlinedVector<Task, 2> stack;
   const auto push_wanted = [&] {
     for (Summary* wanted : analysis.summaries.TakeWanted()) stack.push_back({wanted});
   };

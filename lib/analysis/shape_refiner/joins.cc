@@ -42,11 +42,11 @@ Dim Joiner::JoinDims(Dim a, Dim b, SymbolKind kind) {
   if (a.is_blank() || b.is_blank()) return {};
   if (in_b_ != nullptr && in_b_->Equate(a, b)) b = a;
   if (BelongsToLoop(a)) {
-    if (!is_entry_ && next_values_.try_emplace(a, b).first->second == b) return a;
+    if (!is_entry_ && WithRoom(next_values_).try_emplace(a, b).first->second == b) return a;
   } else if (a == b || is_entry_ || (in_a_ != nullptr && in_a_->Equate(b, a))) {
     return b;
   }
-  Dim& symbol = symbols_[{a, b}];
+  Dim& symbol = WithRoom(symbols_)[{a, b}];
   if (symbol.is_blank()) symbol = pool_.NewSymbol(kind, origin_);
   return symbol;
 }
@@ -131,7 +131,7 @@ Facts Joiner::Join(const Facts& a, const Facts& b, DataType dtype) {
 Dim Renewer::Image(const Atom& symbol) {
   if (symbol.alone.newest_symbol < first_symbol_) return symbol.dim();
   if (symbol.id - first_symbol_ < values_.size()) return values_[symbol.id - first_symbol_];
-  Dim& image = renewed_[&symbol];
+  Dim& image = WithRoom(renewed_)[&symbol];
   if (image.is_blank()) {
     image = pool_->NewSymbol(IsLikeSize(symbol.dim()) ? SymbolKind::kSize : SymbolKind::kValue,
                              symbol.origin);

@@ -236,8 +236,8 @@ void NodeRefiner::NameUnknowns(Facts& facts, DataType dtype, Origin origin) {
 
 void NodeRefiner::SetFirstOutput(const Node& node, const Facts& facts) {
   const std::span<Facts> outputs = table_.Reset(node);
-  std::ranges::fill(outputs, Facts{.shape = SymbolPool::Scalar()});
   outputs[0] = facts;
+  for (Facts& further : outputs.subspan(1)) further.shape = SymbolPool::Scalar();
   NameUnknowns(node, outputs, IsMerge(node.op()) ? Reason::kLoopChangesIt : Reason::kShapeFunction);
 }
 

@@ -13,6 +13,8 @@ namespace {
 
 // A graph whose layers all differ would only fill the table.
 constexpr size_t kMaxEntries = 4096;
+// A small graph repeats too little to repay the table.
+constexpr int kNumIgnored = 64;
 constexpr size_t kUsualNumEntries = 100;
 constexpr int kMaxInputsInQuestion = 8;
 
@@ -81,6 +83,10 @@ bool RuleCache::Covers(const Node& node) {
 }
 
 [[gnu::flatten]] RuleCache::Entry* RuleCache::EntryFor(const Node& node, const FactTable& table) {
+  if (num_ignored_ < kNumIgnored) {
+    ++num_ignored_;
+    return nullptr;
+  }
   std::array<Input, kMaxInputsInQuestion> inputs;
   Question question = {&node.operation(), inputs.data(), std::bit_cast<size_t>(&node.operation())};
   Input* input = inputs.data();
@@ -98,11 +104,10 @@ bool RuleCache::Covers(const Node& node) {
 }
 
 [[gnu::noinline]] RuleCache::Entry* RuleCache::Add(const Question& question) {
-  if (entries_.empty()) entries_.reserve(kUsualNumEntries);
   Arena& arena = pool_.arena();
   auto* entry = new (arena.Allocate<Entry>())
       Entry{{question.operation, arena.Copy(InputsOf(question)).data(), question.hash}};
-  entries_.insert(entry);
+  WithRoom(entries_, kUsualNumEntries).insert(entry);
   return entry;
 }
 

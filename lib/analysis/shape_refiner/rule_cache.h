@@ -33,7 +33,7 @@ class RuleCache {
 
   // Whether inferring the node costs more than a look-up, and depends only on a Question.
   static bool Covers(const Node& node);
-  // For a node that is covered. Null if there is no room.
+  // For a node that is covered. Null for the first few, and if there is no room.
   Entry* EntryFor(const Node& node, const FactTable& table);
 
   // Returns whether the answer is known, and so has been copied to `outputs`.
@@ -50,6 +50,7 @@ class RuleCache {
   Entry* Add(const Question& question);
 
   SymbolPool& pool_;
+  int num_ignored_ = 0;
   absl::flat_hash_set<Question*, ByContent, ByContent> entries_;
 };
 

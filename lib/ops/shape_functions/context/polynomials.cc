@@ -196,6 +196,7 @@ namespace {
 
 // Apart from the operators, so that arithmetic on constants sets up no room for terms.
 [[gnu::noinline]] Dim AddMultiple(Dim a, Dim b, int64_t times) {
+  if (a.is_blank() || b.is_blank()) return {};
   TermSum sum(a);
   sum.AddTimes(b, {.coefficient = times});
   return sum.Finish();

@@ -103,7 +103,7 @@ Dim SymbolPool::Compound(Atom::Kind kind, std::span<const Dim> operands, Interva
   atom.operands = arena_.Copy(operands);
   atom.alone.newest_symbol = newest_symbol;
   atom.bounds = bounds;
-  compounds_.insert(&atom);
+  WithRoom(compounds_).insert(&atom);
   return atom.dim();
 }
 
@@ -123,8 +123,7 @@ Dim SymbolPool::Intern(std::span<const Term> terms) {
 
   wanted.terms = arena_.Copy(terms);
   const Polynomial* polynomial = new (arena_.Allocate<Polynomial>()) Polynomial(wanted);
-  if (polynomials_.empty()) polynomials_.reserve(kUsualNumPolynomials);
-  polynomials_.insert(polynomial);
+  WithRoom(polynomials_, kUsualNumPolynomials).insert(polynomial);
   return Dim(*polynomial);
 }
 

@@ -39,6 +39,13 @@ struct Words {
   std::span<const Word> all;
 };
 
+// An Abseil table grows from room for one entry, so this spares it its first few moves.
+template <typename Table>
+Table& WithRoom(Table& table, size_t usual_size = 14) {
+  if (table.capacity() == 0) table.reserve(usual_size);
+  return table;
+}
+
 class SymbolPool {
  public:
   SymbolPool();
@@ -72,7 +79,7 @@ class SymbolPool {
   }
   Shape Intern(const Dims& dims) { return dims.has_rank() ? Intern(dims.stored(), true) : Shape(); }
   static Shape Scalar() { return Shape(kEmptyList); }
-  const Handle* Intern(const Handle& handle) { return &*handles_.insert(handle).first; }
+  const Handle* Intern(const Handle& handle) { return &*WithRoom(handles_).insert(handle).first; }
   const Handle& empty_handle() const { return empty_handle_; }
   const Tensor* Keep(Tensor tensor) { return &tensors_.emplace_front(std::move(tensor)); }
   Arena& arena() { return arena_; }
