@@ -237,20 +237,19 @@ void Graph::Disconnect(Node& node) {
   for (const ControlEdge& edge : node.control_outputs_) RemoveControlEdge(edge);
 }
 
-void Graph::Erase(const Node& node) {
-  Node& doomed = Edit(node);
-  Disconnect(doomed);
-  assert(!doomed.has_data_uses());
-  RemoveControlResult(doomed);
-  Count(doomed.op_, -1);
-  slots_[doomed.id_] = nullptr;
-  doomed.is_erased_ = true;
-  --num_nodes_;
-}
+void Graph::Erase(const Node& node) { Erase(std::array{&node}); }
 
 void Graph::Erase(std::span<const Node* const> nodes) {
-  for (const Node* doomed : nodes) Disconnect(Edit(*doomed));
-  for (const Node* doomed : nodes) Erase(*doomed);
+  for (const Node* node : nodes) {
+    Node& doomed = Edit(*node);
+    Disconnect(doomed);
+    RemoveControlResult(doomed);
+    Count(doomed.op_, -1);
+    slots_[doomed.id_] = nullptr;
+    doomed.is_erased_ = true;
+  }
+  num_nodes_ -= nodes.size();
+  assert(std::ranges::none_of(nodes, &Node::has_data_uses));
 }
 
 void Graph::SetInput(const Node& consumer, int index, Output source) {

@@ -8,15 +8,12 @@
 #include "absl/strings/str_format.h"
 #include "graft/analysis/segment_reasons.h"
 #include "graft/support/text.h"
+#include "support/plural.h"
 
 namespace graft {
 namespace {
 
 constexpr size_t kRowsShown = 20;
-
-std::string Count(size_t count, std::string_view noun) {
-  return Cat(count, " ", noun, count == 1 ? "" : "s");
-}
 
 // A heading and the first of `count` rows; nothing if there are none.
 std::string Section(std::string_view heading, size_t count,

@@ -1,6 +1,7 @@
 // Walks the fields of an encoded protobuf message without copying any.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -45,14 +46,14 @@ class FieldReader {
         return NextOfAnyKind();
       varint_ += (uint64_t{static_cast<uint8_t>(*after++)} << 7) - 0x80;
     }
-    if (IsShort(tag_ - BytesTag(1))) [[likely]] {
+    if (IsOneByteTag(BytesTag(0))) [[likely]] {
       if (varint_ > static_cast<uint64_t>(end_ - after)) [[unlikely]]
         return NextOfAnyKind();
       value_ = after;
       at_ = after + varint_;
       return true;
     }
-    if (!IsShort(tag_ - VarintTag(1))) [[unlikely]]
+    if (!IsOneByteTag(VarintTag(0))) [[unlikely]]
       return NextOfAnyKind();
     value_ = at_ + 1;
     at_ = after;
@@ -81,12 +82,15 @@ class FieldReader {
     std::string_view value = {};
   };
 
-  // Whether a tag that is this far above that of field 1 has its wire type and a number up to 8.
-  static constexpr bool IsShort(uint32_t distance) { return (distance & ~VarintTag(7)) == 0; }
+  // Whether the tag has this wire type and a number from 1 to 15. The rotation moves any other wire
+  // type into the high bits, so that one comparison does.
+  bool IsOneByteTag(uint32_t wire_type) const {
+    return std::rotr(tag_ - VarintTag(1) - wire_type, 3) < 15;
+  }
 
   // Static, so that no address escapes and a loop keeps its reader in registers.
   [[gnu::cold]] static absl::Status Describe(Fault fault);
-  [[gnu::cold]] static Field ParseAnyField(std::string_view rest);
+  static Field ParseAnyField(std::string_view rest);
 
   [[gnu::always_inline]] bool NextOfAnyKind() {
     const Field field = ParseAnyField({at_, end_});

@@ -21,6 +21,8 @@ static_assert(std::endian::native == std::endian::little, "weights are viewed as
 using google::protobuf::io::CodedOutputStream;
 using Proto = tf::TensorProto;
 
+constexpr uint32_t kStringTag = BytesTag(Proto::kStringValFieldNumber);
+
 // The field that lists the elements of a type when `tensor_content` does not.
 struct ListField {
   int number;
@@ -63,11 +65,12 @@ bool IsOpaque(DataType dtype) {
   return dtype == DataType::kResource || dtype == DataType::kVariant;
 }
 
-// What a TensorProto says, apart from its lists.
+// What a TensorProto says, apart from the items of its lists.
 struct Header {
   DataType dtype = DataType::kUnknown;
   Sizes sizes;
   std::string_view content;
+  int64_t num_strings = 0;
 };
 
 absl::Status ReadHeader(std::string_view encoding, Header& header) {
@@ -82,6 +85,8 @@ absl::Status ReadHeader(std::string_view encoding, Header& header) {
       if (!has_rank) return InvalidArgument("the tensor's rank is unknown");
     } else if (fields.tag() == BytesTag(Proto::kTensorContentFieldNumber)) {
       header.content = fields.bytes();
+    } else if (fields.tag() == kStringTag) {
+      ++header.num_strings;
     }
   }
   GRAFT_RETURN_IF_ERROR(fields.status());
@@ -102,9 +107,8 @@ std::string ElementFields(std::string_view encoding) {
 }
 
 std::vector<std::string> ListedStrings(std::string_view encoding, int64_t count) {
-  constexpr uint32_t kStringTag = BytesTag(Proto::kStringValFieldNumber);
   std::vector<std::string> values;
-  values.reserve(std::min<size_t>(count, CountFields(encoding, kStringTag)));
+  values.reserve(count);
   for (FieldReader fields(encoding); std::ssize(values) < count && fields.Next();) {
     if (fields.tag() == kStringTag) values.emplace_back(fields.bytes());
   }
@@ -246,8 +250,9 @@ absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
                      : ViewDenseTensor(header.dtype, header.sizes, header.content, owner);
   }
   GRAFT_ASSIGN_OR_RETURN(const int64_t count, CountElements(header.sizes));
-  return is_string ? Tensor::FromStrings(header.sizes, ListedStrings(encoding, count))
-                   : DecodeList(encoding, header, count, owner);
+  if (!is_string) return DecodeList(encoding, header, count, owner);
+  return Tensor::FromStrings(header.sizes,
+                             ListedStrings(encoding, std::min(count, header.num_strings)));
 }
 
 FieldWriter EncodeTensor(const Tensor& tensor) {

@@ -8,13 +8,9 @@
 
 #include "graft/ir/node.h"
 #include "graft/support/text.h"
+#include "support/plural.h"
 
 namespace graft::tool {
-
-// "1 node", "3 nodes".
-inline std::string Count(size_t count, std::string_view noun) {
-  return Cat(count, ' ', noun, count == 1 ? "" : "s");
-}
 
 // "a, b, c and 4 more".
 inline std::string FirstFew(std::span<const std::string> items, size_t most = 4) {
