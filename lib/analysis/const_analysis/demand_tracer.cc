@@ -1,8 +1,10 @@
 #include "analysis/const_analysis/demand_tracer.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "graft/ir/calls.h"
 #include "graft/support/status.h"
@@ -21,6 +23,22 @@ int ResultBehind(Output value, size_t callee) {
 }
 
 int IndexOf(const Node& argument) { return static_cast<int>(argument.attr("index").integer()); }
+
+// They are picked out a few at a time without a branch, which could not be predicted.
+template <typename Visit>
+void ForEachNodeThatMayNeed(const Graph& graph, Visit visit) {
+  const NodeRange nodes = graph.nodes();
+  std::array<const Node*, 32> picked;
+  for (auto next = nodes.begin(); next != nodes.end();) {
+    size_t count = 0;
+    for (; next != nodes.end() && count < picked.size(); ++next) {
+      const Operation& operation = (*next).operation();
+      picked[count] = &*next;
+      count += int{operation.has_const_inputs()} | int{operation.refers_to_functions()};
+    }
+    for (const Node* node : std::span(picked).first(count)) visit(*node);
+  }
+}
 
 template <typename Needs>
 std::vector<int> SortedIndices(const Needs& needs) {
@@ -50,7 +68,7 @@ void DemandTracer::ForEachOwnNeed(const Node& node, Visit visit) {
       }
     }
   }
-  if (!RunsFunctions(node.op())) return;
+  if (!RunsFunctions(node.op()) || !some_function_has_needs_) return;
 
   for (const Summary* callee : Callees(node)) {
     for (const Need& need : callee->own_needs) {
@@ -93,32 +111,33 @@ absl::StatusOr<std::vector<int>> DemandTracer::ConstInputs(const Node& node) {
 absl::Status DemandTracer::SummariseWithCallees(const Graph& root) {
   if (summary_of_.contains(&root)) return absl::OkStatus();
   GRAFT_ASSIGN_OR_RETURN(const std::vector<const Graph*> graphs, GraphsCalleesFirst(root));
+  summary_of_.reserve(summary_of_.size() + graphs.size());
   for (const Graph* graph : graphs) {
-    if (!summary_of_.contains(graph)) GRAFT_RETURN_IF_ERROR(Summarise(*graph));
+    if (!summary_of_.contains(graph)) Summarise(*graph);
   }
   return absl::OkStatus();
 }
 
-absl::Status DemandTracer::Summarise(const Graph& graph) {
+void DemandTracer::Summarise(const Graph& graph) {
   Summary& summary = summaries_.emplace_front();
   summary.graph = &graph;
   summary_of_[&graph] = &summary;
 
   Trace trace{.summary = &summary, .id = ++num_traces_};
-  for (const Node& node : graph.nodes()) {
-    if (node.num_inputs() == 0 && !RunsFunctions(node.op())) continue;
-    if (!node.operation().has_const_inputs() && !RunsFunctions(node.op())) continue;
+  ForEachNodeThatMayNeed(graph, [&](const Node& node) {
     ForEachOwnNeed(
         node, [&](Need need) { DemandEdge(trace, node.input_edges()[need.index], need.demand); });
     if (!trace.queue.empty()) Drain(trace);  // While these nodes are in the cache.
-  }
+  });
   summary.own_needs = std::move(trace.needs);
-  return &graph == result_.graph_ ? absl::OkStatus() : FindForwardedResults(summary);
+  if (&graph == result_.graph_) return;
+  some_function_has_needs_ |= !summary.own_needs.empty();
+  lacking_results_.push_back(&summary);
 }
 
-absl::Status DemandTracer::FindForwardedResults(Summary& summary) {
-  GRAFT_ASSIGN_OR_RETURN(Boundary boundary, FindBoundary(*summary.graph));
-  summary.results = std::move(boundary.results);
+// CalledBodies() has checked the boundary.
+void DemandTracer::FindForwardedResults(Summary& summary) {
+  summary.results = FindBoundary(*summary.graph).value().results;
   summary.forwarded.reserve(summary.results.size());
 
   // To pass each value, so that no long chain is walked twice.
@@ -143,11 +162,13 @@ absl::Status DemandTracer::FindForwardedResults(Summary& summary) {
     }
     summary.forwarded.push_back(argument);
   }
-  return absl::OkStatus();
 }
 
 // GraphsCalleesFirst() has checked the bodies, and they are summarised already.
 std::span<DemandTracer::Summary* const> DemandTracer::Callees(const Node& node) {
+  // Most demands never reach a call, so this is put off. Callees come first, so it does not
+  // recurse.
+  for (Summary* summary : std::exchange(lacking_results_, {})) FindForwardedResults(*summary);
   const auto [entry, is_new] = callees_.try_emplace(&node.operation());
   if (is_new) {
     const std::vector<const Graph*> bodies = *CalledBodies(node);

@@ -63,9 +63,10 @@ class DemandTracer {
   };
 
   absl::Status SummariseWithCallees(const Graph& root);
-  absl::Status Summarise(const Graph& graph);
-  absl::Status FindForwardedResults(Summary& summary);
+  void Summarise(const Graph& graph);
+  void FindForwardedResults(Summary& summary);
 
+  // Valid until it is asked about another node.
   std::span<Summary* const> Callees(const Node& node);
   int ForwardedInput(Output value);
   template <typename Visit>
@@ -84,11 +85,13 @@ class DemandTracer {
   const ConstAnalysisOptions* options_ = nullptr;
   ConstAnalysis result_;
   std::forward_list<Summary> summaries_;  // The latest first.
+  absl::InlinedVector<Summary*, 8> lacking_results_;
   absl::flat_hash_map<const Graph*, Summary*> summary_of_;
   absl::flat_hash_map<const Operation*, absl::InlinedVector<Summary*, 2>> callees_;
   absl::flat_hash_set<std::pair<int, Output>> ports_;  // The marks that no node holds, by trace.
   std::vector<Trace> stack_;                           // Of results; each waits for those above it.
   int num_traces_ = 0;
+  bool some_function_has_needs_ = false;
 };
 
 }  // namespace graft

@@ -109,7 +109,8 @@ Summary& CallSummaries::Add(Key key, std::span<const Dim> values) {
     argument = pool_.Map(argument, [&](Dim dim) { return ReplaceAtoms(dim, own); });
   }
   if (bodies_[summary.body].num_summaries++ > 0) num_repeated_nodes_ += summary.body->num_nodes();
-  WithRoom(by_key_).emplace(Key{key.body, arena.Copy(key.arguments), key.hash}, &summary);
+  key.arguments = values.empty() ? summary.arguments : arena.Copy(key.arguments);
+  WithRoom(by_key_).emplace(key, &summary);
   return summary;
 }
 

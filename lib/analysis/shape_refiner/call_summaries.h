@@ -53,6 +53,8 @@ struct CallOutcome {
 
 class CallSummaries {
  public:
+  using Wanted = absl::InlinedVector<Summary*, 4>;
+
   // `complete_wanted` works out all that TakeWanted() gives.
   CallSummaries(SymbolPool& pool, std::function<void()> complete_wanted)
       : pool_(pool), complete_wanted_(std::move(complete_wanted)) {}
@@ -63,7 +65,6 @@ class CallSummaries {
   CallOutcome Call(const Graph& body, std::span<const Facts> arguments);
 
   // Those that Call() has waited for since the last time. One may be wanted more than once.
-  using Wanted = absl::InlinedVector<Summary*, 4>;
   Wanted TakeWanted() { return std::exchange(wanted_, {}); }
   // Between these two, a call of the body is recursive.
   void Begin(const Graph& body) { bodies_[&body].is_running = true; }
@@ -103,8 +104,8 @@ class CallSummaries {
   absl::flat_hash_map<const Graph*, BodyState> bodies_;
   absl::flat_hash_map<Key, Summary*> by_key_;
   Wanted wanted_;
-  absl::InlinedVector<Dim, 16>
-      parameters_;  // The symbols of keys, as values and as sizes in turn; by id.
+  // The symbols of keys, as values and as sizes in turn; by id.
+  absl::InlinedVector<Dim, 16> parameters_;
   absl::flat_hash_map<Dim, Dim> parameter_of_value_;  // For the latest Canonicalizer.
   size_t num_repeated_nodes_ = 0;
 };
