@@ -90,7 +90,7 @@ class FieldReader {
 
   // Static, so that no address escapes and a loop keeps its reader in registers.
   [[gnu::cold]] static absl::Status Describe(Fault fault);
-  static Field ParseAnyField(std::string_view rest);
+  [[gnu::cold]] static Field ParseAnyField(std::string_view rest);
 
   [[gnu::always_inline]] bool NextOfAnyKind() {
     const Field field = ParseAnyField({at_, end_});

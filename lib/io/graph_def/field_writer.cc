@@ -1,29 +1,33 @@
 #include "io/graph_def/field_writer.h"
 
+#include <utility>
+
 #include "google/protobuf/io/coded_stream.h"
-#include "io/graph_def/field_reader.h"
 
 namespace graft::io {
 namespace {
 
 constexpr size_t kMinBorrowedBytes = 512;  // Below this, copying is the cheaper.
 
+class Varint {
+ public:
+  explicit Varint(uint64_t value)
+      : size_(google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(value, bytes_) -
+              bytes_) {}
+  std::string_view encoding() const { return {reinterpret_cast<const char*>(bytes_), size_}; }
+
+ private:
+  uint8_t bytes_[10];
+  size_t size_;
+};
+
 }  // namespace
 
-void FieldWriter::AddHeader(uint32_t tag, uint64_t value) {
-  using google::protobuf::io::CodedOutputStream;
-  uint8_t header[15];
-  uint8_t* end = CodedOutputStream::WriteVarint32ToArray(tag, header);
-  end = CodedOutputStream::WriteVarint64ToArray(value, end);
-  own_.append(reinterpret_cast<const char*>(header), end - header);
-}
+void FieldWriter::AppendLongVarint(uint64_t value) { own_ += Varint(value).encoding(); }
 
-void FieldWriter::AddVarint(int number, uint64_t value) { AddHeader(VarintTag(number), value); }
-
-void FieldWriter::AddBytes(int number, std::string_view first, std::string_view rest) {
-  AddHeader(BytesTag(number), first.size() + rest.size());
-  own_ += first;
-  if (!rest.empty()) own_ += rest;
+void FieldWriter::AddFloat(int number, float value) {
+  AppendVarint(Fixed32Tag(number));
+  own_.append(reinterpret_cast<const char*>(&value), sizeof(value));
 }
 
 void FieldWriter::AddBorrowed(int number, std::string_view bytes) {
@@ -33,23 +37,22 @@ void FieldWriter::AddBorrowed(int number, std::string_view bytes) {
   borrowed_size_ += bytes.size();
 }
 
-void FieldWriter::AddMessage(int number, const FieldWriter& message) {
-  AddHeader(BytesTag(number), message.size());
-  Append(message);
-}
-
-void FieldWriter::Append(const FieldWriter& fields) {
-  for (const Borrowed& part : fields.borrowed_) {
-    borrowed_.push_back({own_.size() + part.offset, part.bytes});
+// Open() left one byte for the length. A longer one moves the message up.
+void FieldWriter::Close(Mark start) {
+  const Varint length(size() - start.size);
+  own_[start.offset - 1] = length.encoding()[0];
+  const std::string_view rest = length.encoding().substr(1);
+  if (rest.empty()) return;
+  own_.insert(start.offset, rest);
+  for (auto part = borrowed_.rbegin(); part != borrowed_.rend() && part->offset > start.offset;
+       ++part) {
+    part->offset += rest.size();
   }
-  borrowed_size_ += fields.borrowed_size_;
-  own_ += fields.own_;
 }
 
-void FieldWriter::Clear() {
-  own_.clear();
-  borrowed_.clear();
-  borrowed_size_ = 0;
+std::optional<std::string_view> FieldWriter::Since(Mark start) const {
+  const std::string_view own = std::string_view(own_).substr(start.offset);
+  return own.size() == size() - start.size ? std::optional(own) : std::nullopt;
 }
 
 std::vector<std::string_view> FieldWriter::Pieces() const {
@@ -65,7 +68,8 @@ std::vector<std::string_view> FieldWriter::Pieces() const {
   return pieces;
 }
 
-std::string FieldWriter::Flatten() const {
+std::string FieldWriter::Flatten() && {
+  if (borrowed_.empty()) return std::move(own_);
   std::string encoding;
   encoding.reserve(size());
   for (const std::string_view piece : Pieces()) encoding += piece;

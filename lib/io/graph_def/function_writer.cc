@@ -13,16 +13,20 @@
 namespace graft::io {
 namespace {
 
-void EncodeArgument(const ArgSignature& argument, const Node& node, tf::OpDef::ArgDef& out) {
-  out.set_name(argument.name);
-  out.set_type(static_cast<tf::DataType>(argument.type));
+void AddArgDef(int number, const ArgSignature& argument, const Node& node, FieldWriter& out) {
+  using ArgDef = tf::OpDef::ArgDef;
+  const FieldWriter::Mark start = out.Open(number);
+  out.AddBytes(ArgDef::kNameFieldNumber, argument.name);
+  out.AddVarint(ArgDef::kTypeFieldNumber, static_cast<int>(argument.type));
   const std::span<const DataType> types = node.attr(kHandleTypesAttr).types();
   const std::span<const ShapeSpec> shapes = node.attr(kHandleShapesAttr).shapes();
   for (size_t i = 0; i < std::min(types.size(), shapes.size()); ++i) {
-    tf::DtypeAndShape* held = out.add_handle_data();
-    held->set_dtype(static_cast<tf::DataType>(types[i]));
-    EncodeShape(shapes[i], *held->mutable_shape());
+    const FieldWriter::Mark held = out.Open(ArgDef::kHandleDataFieldNumber);
+    out.AddVarint(tf::DtypeAndShape::kDtypeFieldNumber, static_cast<int>(types[i]));
+    AddShape(tf::DtypeAndShape::kShapeFieldNumber, shapes[i], out);
+    out.Close(held);
   }
+  out.Close(start);
 }
 
 class FunctionWriter {
@@ -33,9 +37,10 @@ class FunctionWriter {
         body_(body),
         boundary_(std::move(boundary)),
         names_(body),
-        nodes_(nodes) {}
+        nodes_(nodes),
+        out_(nodes.out()) {}
 
-  absl::StatusOr<FieldWriter> Write() && {
+  absl::Status Write() && {
     // TensorFlow makes a node of each argument and result, so those names are not free.
     for (size_t i = 0; i < signature_.inputs.size(); ++i) {
       names_.Claim(signature_.inputs[i].name, *boundary_.arguments[i]);
@@ -53,7 +58,7 @@ class FunctionWriter {
       }
     }
     for (size_t i = 0; i < boundary_.arguments.size(); ++i) AddArgumentAttrs(i);
-    return std::move(out_);
+    return absl::OkStatus();
   }
 
  private:
@@ -62,19 +67,21 @@ class FunctionWriter {
   }
 
   void AddSignature() {
-    tf::OpDef op;
-    op.set_name(signature_.name);
+    const FieldWriter::Mark start = out_.Open(tf::FunctionDef::kSignatureFieldNumber);
+    out_.AddBytes(tf::OpDef::kNameFieldNumber, signature_.name);
     for (size_t i = 0; i < signature_.inputs.size(); ++i) {
-      EncodeArgument(signature_.inputs[i], *boundary_.arguments[i], *op.add_input_arg());
+      AddArgDef(tf::OpDef::kInputArgFieldNumber, signature_.inputs[i], *boundary_.arguments[i],
+                out_);
     }
     for (size_t i = 0; i < signature_.outputs.size(); ++i) {
-      EncodeArgument(signature_.outputs[i], *boundary_.results[i], *op.add_output_arg());
+      AddArgDef(tf::OpDef::kOutputArgFieldNumber, signature_.outputs[i], *boundary_.results[i],
+                out_);
     }
-    op.set_is_stateful(signature_.is_stateful);
+    if (signature_.is_stateful) out_.AddVarint(tf::OpDef::kIsStatefulFieldNumber, 1);
     for (const ControlResult& result : body_.control_results()) {
-      if (IsListed(*result.node)) op.add_control_output(std::string(result.name));
+      if (IsListed(*result.node)) out_.AddBytes(tf::OpDef::kControlOutputFieldNumber, result.name);
     }
-    out_.AddBytes(tf::FunctionDef::kSignatureFieldNumber, op.SerializeAsString());
+    out_.Close(start);
   }
 
   absl::Status AddNode(const Node& node) {
@@ -85,12 +92,12 @@ class FunctionWriter {
       }
       return InvalidArgument(node, " has a control edge that a FunctionDef cannot express");
     }
-    nodes_.Begin(names_[node], node.operation());
+    nodes_.Begin(tf::FunctionDef::kNodeDefFieldNumber, names_[node], node.operation());
     for (const Edge& edge : node.input_edges()) {
       GRAFT_RETURN_IF_ERROR(SpellPort(edge));
       nodes_.AddInput(names_[edge.producer()], port_);
     }
-    nodes_.Finish(node, names_, tf::FunctionDef::kNodeDefFieldNumber, out_);
+    nodes_.Finish(node, names_);
     return absl::OkStatus();
   }
 
@@ -132,44 +139,44 @@ class FunctionWriter {
   // A `ret` entry has no control inputs, so an Identity waits in its place. Returns its output.
   std::string AddWaitingIdentity(const Node& result, std::string_view value) {
     const std::string_view name = names_.Invent(Cat(names_[result], "/ready"));
-    FieldWriter identity;
-    identity.AddBytes(tf::NodeDef::kNameFieldNumber, name);
-    identity.AddBytes(tf::NodeDef::kOpFieldNumber, "Identity");
-    identity.AddBytes(tf::NodeDef::kInputFieldNumber, value);
+    const FieldWriter::Mark start = out_.Open(tf::FunctionDef::kNodeDefFieldNumber);
+    out_.AddBytes(tf::NodeDef::kNameFieldNumber, name);
+    out_.AddBytes(tf::NodeDef::kOpFieldNumber, "Identity");
+    out_.AddBytes(tf::NodeDef::kInputFieldNumber, value);
     for (const ControlEdge& edge : result.control_inputs()) {
-      identity.AddBytes(tf::NodeDef::kInputFieldNumber, "^", names_[edge.producer()]);
+      out_.AddBytes(tf::NodeDef::kInputFieldNumber, "^", names_[edge.producer()]);
     }
-    AddAttrs(tf::NodeDef::kAttrFieldNumber, {{"T", result.attr("T")}}, identity);
-    out_.AddMessage(tf::FunctionDef::kNodeDefFieldNumber, identity);
+    AddAttrs(tf::NodeDef::kAttrFieldNumber, {{"T", result.attr("T")}}, out_);
+    out_.Close(start);
     return Cat(name, ":output:0");
   }
 
   void AddNameEntry(int number, std::string_view key, std::string_view value) {
-    FieldWriter entry;
-    entry.AddBytes(tf::FunctionDef::NameEntry::kKeyFieldNumber, key);
-    entry.AddBytes(tf::FunctionDef::NameEntry::kValueFieldNumber, value);
-    out_.AddMessage(number, entry);
+    const FieldWriter::Mark entry = out_.Open(number);
+    out_.AddBytes(tf::FunctionDef::NameEntry::kKeyFieldNumber, key);
+    out_.AddBytes(tf::FunctionDef::NameEntry::kValueFieldNumber, value);
+    out_.Close(entry);
   }
 
   void AddArgumentAttrs(size_t index) {
     AttrList attrs = boundary_.arguments[index]->attrs();
     if (const AttrValue* id = attrs.Find(kResourceIdAttr)) {
-      FieldWriter entry;
-      entry.AddVarint(tf::FunctionDef::IdEntry::kKeyFieldNumber, index);
-      entry.AddVarint(tf::FunctionDef::IdEntry::kValueFieldNumber, id->integer());
-      out_.AddMessage(tf::FunctionDef::kResourceArgUniqueIdFieldNumber, entry);
+      const FieldWriter::Mark entry = out_.Open(tf::FunctionDef::kResourceArgUniqueIdFieldNumber);
+      out_.AddVarint(tf::FunctionDef::IdEntry::kKeyFieldNumber, index);
+      out_.AddVarint(tf::FunctionDef::IdEntry::kValueFieldNumber, id->integer());
+      out_.Close(entry);
     }
     for (const std::string_view elsewhere :
          {std::string_view("T"), {"index"}, kHandleTypesAttr, kHandleShapesAttr, kResourceIdAttr}) {
       attrs.Erase(elsewhere);
     }
     if (attrs.empty()) return;
-    FieldWriter value;
-    AddAttrs(tf::FunctionDef::ArgAttrs::kAttrFieldNumber, attrs, value);
-    FieldWriter entry;
-    entry.AddVarint(tf::FunctionDef::ArgAttrsEntry::kKeyFieldNumber, index);
-    entry.AddMessage(tf::FunctionDef::ArgAttrsEntry::kValueFieldNumber, value);
-    out_.AddMessage(tf::FunctionDef::kArgAttrFieldNumber, entry);
+    const FieldWriter::Mark entry = out_.Open(tf::FunctionDef::kArgAttrFieldNumber);
+    out_.AddVarint(tf::FunctionDef::ArgAttrsEntry::kKeyFieldNumber, index);
+    const FieldWriter::Mark value = out_.Open(tf::FunctionDef::ArgAttrsEntry::kValueFieldNumber);
+    AddAttrs(tf::FunctionDef::ArgAttrs::kAttrFieldNumber, attrs, out_);
+    out_.Close(value);
+    out_.Close(entry);
   }
 
   const Function& function_;
@@ -178,20 +185,23 @@ class FunctionWriter {
   Boundary boundary_;
   SavedNames names_;
   NodeWriter& nodes_;
-  FieldWriter out_;
+  FieldWriter& out_;
   std::string port_;
 };
 
 }  // namespace
 
-absl::StatusOr<FieldWriter> EncodeFunction(const Function& function, NodeWriter& nodes) {
+absl::Status AddFunctionDef(int number, const Function& function, NodeWriter& nodes) {
   GRAFT_ASSIGN_OR_RETURN(const Graph* body, function.Body());
   GRAFT_ASSIGN_OR_RETURN(Boundary boundary, FindBoundary(*body));
   if (boundary.arguments.size() != function.signature().inputs.size() ||
       boundary.results.size() != function.signature().outputs.size()) {
     return InvalidArgument("the body of '", function.name(), "' no longer fits its signature");
   }
-  return FunctionWriter(function, *body, std::move(boundary), nodes).Write();
+  const FieldWriter::Mark start = nodes.out().Open(number);
+  GRAFT_RETURN_IF_ERROR(FunctionWriter(function, *body, std::move(boundary), nodes).Write());
+  nodes.out().Close(start);
+  return absl::OkStatus();
 }
 
 }  // namespace graft::io

@@ -34,32 +34,35 @@ std::string_view SavedNames::Invent(std::string_view wanted) {
   return *taken_.insert(std::move(name)).first;
 }
 
-void NodeWriter::Begin(std::string_view name, const Operation& operation) {
-  operation_ = &operation;
-  node_.Clear();
-  node_.AddBytes(tf::NodeDef::kNameFieldNumber, name);
-  node_.AddBytes(tf::NodeDef::kOpFieldNumber, operation.name());
+void NodeWriter::Begin(int number, std::string_view name, const Operation& operation) {
+  start_ = out_.Open(number);
+  out_.AddBytes(tf::NodeDef::kNameFieldNumber, name);
+  out_.AddBytes(tf::NodeDef::kOpFieldNumber, operation.name());
 }
 
-void NodeWriter::AddInput(std::string_view producer, std::string_view port) {
-  node_.AddBytes(tf::NodeDef::kInputFieldNumber, producer, port);
-}
-
-void NodeWriter::Finish(const Node& node, const SavedNames& names, int number, FieldWriter& out) {
+void NodeWriter::Finish(const Node& node, const SavedNames& names) {
   for (const ControlEdge& edge : node.control_inputs()) AddInput("^", names[edge.producer()]);
-  if (!node.device().empty()) node_.AddBytes(tf::NodeDef::kDeviceFieldNumber, node.device());
-  node_.Append(EncodedAttrs(*operation_));
-  if (!node.extra_fields().empty()) node_.Append(node.extra_fields());
-  out.AddMessage(number, node_);
+  if (!node.device().empty()) out_.AddBytes(tf::NodeDef::kDeviceFieldNumber, node.device());
+  AddAttrsOf(node.operation());
+  out_.Append(node.extra_fields());
+  out_.Close(start_);
 }
 
-const FieldWriter& NodeWriter::EncodedAttrs(const Operation& operation) {
-  const auto [entry, is_new] = attrs_.try_emplace(&operation);
-  if (!is_new) return entry->second;
-  if (operation.op() != Op::kUnknown && operation.op() != Op::kPlaceholder) {
-    AddAttrs(tf::NodeDef::kAttrFieldNumber, operation.attrs(), entry->second);
-    return entry->second;
+void NodeWriter::AddAttrsOf(const Operation& operation) {
+  if (const auto known = encoded_attrs_.find(&operation); known != encoded_attrs_.end()) {
+    return out_.Append(known->second);
   }
+  const FieldWriter::Mark start = out_.Here();
+  if (operation.op() == Op::kUnknown || operation.op() == Op::kPlaceholder) {
+    AddAttrs(tf::NodeDef::kAttrFieldNumber, AttrsAsLoaded(operation), out_);
+  } else {
+    AddAttrs(tf::NodeDef::kAttrFieldNumber, operation.attrs(), out_);
+  }
+  if (const auto encoding = out_.Since(start)) encoded_attrs_[&operation] = arena_.Copy(*encoding);
+}
+
+// Undoes what loading did to the attributes of an unknown op or of a Placeholder.
+AttrList NodeWriter::AttrsAsLoaded(const Operation& operation) const {
   AttrList attrs = operation.attrs();
   if (operation.op() == Op::kUnknown) {
     attrs.Erase(kOutputNamesAttr);
@@ -67,8 +70,7 @@ const FieldWriter& NodeWriter::EncodedAttrs(const Operation& operation) {
              attrs.Get("shape") == AttrValue(ShapeSpec())) {
     attrs.Set("shape", ShapeSpec::Scalar());
   }
-  AddAttrs(tf::NodeDef::kAttrFieldNumber, attrs, entry->second);
-  return entry->second;
+  return attrs;
 }
 
 }  // namespace graft::io

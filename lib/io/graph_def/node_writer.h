@@ -7,7 +7,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_set.h"
 #include "graft/ir/graph.h"
+#include "graft/proto/graph.pb.h"
 #include "io/graph_def/field_writer.h"
+#include "support/arena.h"
 #include "support/strings.h"
 
 namespace graft::io {
@@ -38,21 +40,28 @@ class SavedNames {
 // Encodes the attributes of an Operation once, for all its nodes. Borrows from their tensors.
 class NodeWriter {
  public:
-  explicit NodeWriter(int producer_version) : producer_version_(producer_version) {}
+  NodeWriter(int producer_version, FieldWriter& out)
+      : producer_version_(producer_version), out_(out) {}
 
-  // One node is a call to Begin(), to AddInput() for each data input, and to Finish().
-  void Begin(std::string_view name, const Operation& operation);
-  void AddInput(std::string_view producer, std::string_view port);
-  // Takes the control inputs and all else from `node`, and adds the NodeDef as field `number`.
-  void Finish(const Node& node, const SavedNames& names, int number, FieldWriter& out);
+  FieldWriter& out() { return out_; }
+
+  // One NodeDef, as field `number`, is a call to Begin(), to AddInput() for each data input, and to
+  // Finish(), which takes the control inputs and all else from `node`.
+  void Begin(int number, std::string_view name, const Operation& operation);
+  void AddInput(std::string_view producer, std::string_view port) {
+    out_.AddBytes(tf::NodeDef::kInputFieldNumber, producer, port);
+  }
+  void Finish(const Node& node, const SavedNames& names);
 
  private:
-  const FieldWriter& EncodedAttrs(const Operation& operation);
+  void AddAttrsOf(const Operation& operation);
+  AttrList AttrsAsLoaded(const Operation& operation) const;
 
   int producer_version_;
-  absl::flat_hash_map<const Operation*, FieldWriter> attrs_;
-  const Operation* operation_ = nullptr;
-  FieldWriter node_;
+  FieldWriter& out_;
+  FieldWriter::Mark start_ = {};
+  Arena arena_;
+  absl::flat_hash_map<const Operation*, std::string_view> encoded_attrs_;
 };
 
 }  // namespace graft::io

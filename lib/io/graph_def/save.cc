@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <climits>
 #include <string>
+#include <utility>
 
 #include "google/protobuf/arena.h"
 #include "google/protobuf/text_format.h"
@@ -28,7 +29,7 @@ absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& ou
   const io::SavedNames names(graph);
   std::string port;
   for (const Node& node : graph.nodes()) {
-    nodes.Begin(names[node], node.operation());
+    nodes.Begin(tf::GraphDef::kNodeFieldNumber, names[node], node.operation());
     for (const Edge& edge : node.input_edges()) {
       const Output source = edge.source();
       if (!source) return InvalidArgument(node, " has an unconnected input");
@@ -40,7 +41,7 @@ absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& ou
       if (source.port != 0) Append(port, ':', source.port);
       nodes.AddInput(names[*source.node], port);
     }
-    nodes.Finish(node, names, tf::GraphDef::kNodeFieldNumber, out);
+    nodes.Finish(node, names);
     GRAFT_RETURN_IF_ERROR(CheckReadable(out.size()));
   }
   return absl::OkStatus();
@@ -48,23 +49,26 @@ absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& ou
 
 absl::Status AddLibrary(const Module& module, io::NodeWriter& nodes, FieldWriter& out) {
   using Library = tf::FunctionDefLibrary;
-  FieldWriter library;
+  const ModuleInfo& info = module.info();
+  if (module.functions().empty() && info.gradients.empty() && info.extra_library_fields.empty()) {
+    return absl::OkStatus();
+  }
+  const FieldWriter::Mark start = out.Open(tf::GraphDef::kLibraryFieldNumber);
   for (const Function* function : module.functions()) {
     if (function->is_as_loaded()) {
-      library.AddBorrowed(Library::kFunctionFieldNumber, function->source()->encoding());
+      out.AddBorrowed(Library::kFunctionFieldNumber, function->source()->encoding());
     } else {
-      GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded, io::EncodeFunction(*function, nodes));
-      library.AddMessage(Library::kFunctionFieldNumber, encoded);
+      GRAFT_RETURN_IF_ERROR(io::AddFunctionDef(Library::kFunctionFieldNumber, *function, nodes));
     }
   }
-  for (const ModuleInfo::Gradient& gradient : module.info().gradients) {
+  for (const ModuleInfo::Gradient& gradient : info.gradients) {
     Library::Gradient entry;
     entry.set_function_name(gradient.function);
     entry.set_gradient_func(gradient.gradient);
-    library.AddBytes(Library::kGradientFieldNumber, entry.SerializeAsString());
+    out.AddBytes(Library::kGradientFieldNumber, entry.SerializeAsString());
   }
-  library.Append(module.info().extra_library_fields);
-  if (library.size() > 0) out.AddMessage(tf::GraphDef::kLibraryFieldNumber, library);
+  out.Append(info.extra_library_fields);
+  out.Close(start);
   return absl::OkStatus();
 }
 
@@ -89,7 +93,7 @@ size_t GuessSize(const Graph& graph) {
 absl::StatusOr<FieldWriter> Encode(const Module& module) {
   FieldWriter out;
   out.Reserve(GuessSize(module.main()));
-  io::NodeWriter nodes(module.info().producer_version);
+  io::NodeWriter nodes(module.info().producer_version, out);
   GRAFT_RETURN_IF_ERROR(AddNodes(module.main(), nodes, out));
   GRAFT_RETURN_IF_ERROR(AddLibrary(module, nodes, out));
   AddVersions(module.info(), out);
@@ -113,17 +117,17 @@ absl::StatusOr<std::string> AsText(std::string_view binary) {
 }  // namespace
 
 absl::StatusOr<std::string> SerializeGraphDef(const Module& module, GraphDefFormat format) {
-  GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded, Encode(module));
-  if (format == GraphDefFormat::kText) return AsText(encoded.Flatten());
-  return encoded.Flatten();
+  GRAFT_ASSIGN_OR_RETURN(FieldWriter encoded, Encode(module));
+  std::string binary = std::move(encoded).Flatten();
+  if (format == GraphDefFormat::kText) return AsText(binary);
+  return binary;
 }
 
 absl::Status SaveGraphDef(const Module& module, const std::string& path) {
-  GRAFT_ASSIGN_OR_RETURN(const FieldWriter encoded,
-                         WithContext(Encode(module), "cannot write ", path));
+  GRAFT_ASSIGN_OR_RETURN(FieldWriter encoded, WithContext(Encode(module), "cannot write ", path));
   if (!path.ends_with(".pbtxt")) return WriteFileAtomically(path, encoded.Pieces());
   GRAFT_ASSIGN_OR_RETURN(const std::string text,
-                         WithContext(AsText(encoded.Flatten()), "cannot write ", path));
+                         WithContext(AsText(std::move(encoded).Flatten()), "cannot write ", path));
   return WriteFileAtomically(path, text);
 }
 

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "google/protobuf/io/coded_stream.h"
 #include "graft/proto/graph.pb.h"
 #include "graft/support/status.h"
 #include "io/graph_def/field_reader.h"
@@ -18,7 +17,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "weights are viewed as they are stored");
 
-using google::protobuf::io::CodedOutputStream;
 using Proto = tf::TensorProto;
 
 constexpr uint32_t kStringTag = BytesTag(Proto::kStringValFieldNumber);
@@ -166,16 +164,13 @@ absl::Status Misfit(DataType dtype, std::span<const int64_t> sizes, size_t num_b
                          " elements, but holds ", num_bytes, " bytes");
 }
 
-std::string StoredAsVarints(const Tensor& tensor) {
+void AddStoredAsVarints(int number, const Tensor& tensor, FieldWriter& out) {
   const bool is_bits = IsFloating(tensor.dtype());
-  std::string varints;
+  const FieldWriter::Mark start = out.Open(number);
   for (int64_t i = 0; i < tensor.num_stored(); ++i) {
-    uint8_t varint[10];
-    const uint8_t* end = CodedOutputStream::WriteVarint64ToArray(
-        is_bits ? tensor.Get<uint16_t>(i) : tensor.GetInteger(i), varint);
-    varints.append(reinterpret_cast<const char*>(varint), end - varint);
+    out.AppendVarint(is_bits ? tensor.Get<uint16_t>(i) : tensor.GetInteger(i));
   }
-  return varints;
+  out.Close(start);
 }
 
 void AddElements(const Tensor& tensor, FieldWriter& out) {
@@ -189,7 +184,7 @@ void AddElements(const Tensor& tensor, FieldWriter& out) {
   } else if (tensor.num_stored() > 1 && tensor.is_dense()) {
     out.AddBorrowed(Proto::kTensorContentFieldNumber, tensor.bytes());
   } else if (tensor.num_stored() > 0 && list.holds_varints) {
-    out.AddBytes(list.number, StoredAsVarints(tensor));
+    AddStoredAsVarints(list.number, tensor, out);
   } else if (tensor.num_stored() > 0) {
     out.AddBorrowed(list.number, tensor.bytes());
   }
@@ -255,19 +250,14 @@ absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
                              ListedStrings(encoding, std::min(count, header.num_strings)));
 }
 
-FieldWriter EncodeTensor(const Tensor& tensor) {
-  FieldWriter shape;
-  FieldWriter dim;
-  for (const int64_t size : tensor.sizes()) {
-    dim.Clear();
-    if (size != 0) dim.AddVarint(tf::TensorShapeProto::Dim::kSizeFieldNumber, size);
-    shape.AddMessage(tf::TensorShapeProto::kDimFieldNumber, dim);
-  }
-  FieldWriter out;
+void AddTensor(int number, const Tensor& tensor, FieldWriter& out) {
+  const FieldWriter::Mark start = out.Open(number);
   out.AddVarint(Proto::kDtypeFieldNumber, static_cast<int>(tensor.dtype()));
-  out.AddMessage(Proto::kTensorShapeFieldNumber, shape);
+  const FieldWriter::Mark shape = out.Open(Proto::kTensorShapeFieldNumber);
+  for (const int64_t size : tensor.sizes()) AddDim(size, {}, out);
+  out.Close(shape);
   AddElements(tensor, out);
-  return out;
+  out.Close(start);
 }
 
 }  // namespace graft::io

@@ -14,8 +14,8 @@ namespace graft::io {
 absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
                                     const std::shared_ptr<const void>& owner);
 
-// Borrows the tensor's bytes. Repeats stay compact.
-FieldWriter EncodeTensor(const Tensor& tensor);
+// Adds a TensorProto as field `number`. Borrows the tensor's bytes. Repeats stay compact.
+void AddTensor(int number, const Tensor& tensor, FieldWriter& out);
 
 // The checks that bytes from a file need before they are the elements of a whole tensor.
 absl::StatusOr<Tensor> ViewDenseTensor(DataType dtype, std::span<const int64_t> sizes,

@@ -33,13 +33,18 @@ absl::StatusOr<ShapeSpec> DecodeShape(std::string_view encoding) {
   return ShapeSpec(std::move(dims));
 }
 
-void EncodeShape(const ShapeSpec& shape, tf::TensorShapeProto& out) {
-  out.set_unknown_rank(!shape.has_rank());
-  for (const DimSpec& dim : shape.dims()) {
-    tf::TensorShapeProto::Dim* added = out.add_dim();
-    added->set_size(dim.size);
-    if (!dim.name.empty()) added->set_name(dim.name);
-  }
+void AddShape(int number, const ShapeSpec& shape, FieldWriter& out) {
+  const FieldWriter::Mark start = out.Open(number);
+  for (const DimSpec& dim : shape.dims()) AddDim(dim.size, dim.name, out);
+  if (!shape.has_rank()) out.AddVarint(tf::TensorShapeProto::kUnknownRankFieldNumber, 1);
+  out.Close(start);
+}
+
+void AddDim(int64_t size, std::string_view name, FieldWriter& out) {
+  const FieldWriter::Mark start = out.Open(tf::TensorShapeProto::kDimFieldNumber);
+  if (size != 0) out.AddVarint(tf::TensorShapeProto::Dim::kSizeFieldNumber, size);
+  if (!name.empty()) out.AddBytes(tf::TensorShapeProto::Dim::kNameFieldNumber, name);
+  out.Close(start);
 }
 
 }  // namespace graft::io

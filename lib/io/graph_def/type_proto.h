@@ -10,6 +10,7 @@
 #include "graft/proto/graph.pb.h"
 #include "graft/support/status.h"
 #include "io/graph_def/field_reader.h"
+#include "io/graph_def/field_writer.h"
 
 namespace graft::io {
 
@@ -44,6 +45,9 @@ absl::StatusOr<ShapeSpec> DecodeShape(std::string_view encoding);
 inline absl::StatusOr<ShapeSpec> DecodeShape(const tf::TensorShapeProto& shape) {
   return DecodeShape(shape.SerializeAsString());
 }
-void EncodeShape(const ShapeSpec& shape, tf::TensorShapeProto& out);
+
+// These add a TensorShapeProto as field `number`, and a dimension to one that is open.
+void AddShape(int number, const ShapeSpec& shape, FieldWriter& out);
+void AddDim(int64_t size, std::string_view name, FieldWriter& out);
 
 }  // namespace graft::io

@@ -189,7 +189,7 @@ TEST(Load, TakesAFileOver2GiBButDoesNotSaveOne) {
   const auto open_field = [](int number, std::string_view start, uint64_t rest) {
     io::FieldWriter length;
     length.AddVarint(number, start.size() + rest);
-    std::string bytes = length.Flatten();
+    std::string bytes = std::move(length).Flatten();
     bytes[0] |= 2;  // The wire type of a field that has a length.
     return bytes.append(start);
   };
