@@ -17,7 +17,7 @@ std::optional<Tensor> ToTensor(const Facts& facts, DataType dtype) {
 }
 
 FactTable::FactTable(const Graph& graph) : graph_(&graph), slots_(graph.id_limit()) {
-  facts_.reserve(graph.num_nodes() + (graph.num_nodes() / 4));
+  facts_.reserve(graph.num_nodes() + (graph.num_nodes() / 2));
 }
 
 std::span<Facts> FactTable::Clear(Slot& slot) {

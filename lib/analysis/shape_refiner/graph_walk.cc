@@ -7,7 +7,7 @@
 
 #include "analysis/shape_refiner/v1_flow.h"
 #include "analysis/shape_refiner/v1_schedule.h"
-#include "graft/ir/traversal.h"
+#include "graft/ir/node_map.h"
 #include "graft/support/status.h"
 
 namespace graft::internal {
@@ -15,7 +15,8 @@ namespace {
 
 // Goes through one graph, and can stop at a node that waits for a summary and resume there.
 //
-// Nodes are taken in topological order. On meeting v1 control flow, the rest is scheduled.
+// Nodes are taken by id, each after the producers that it still lacks. Only on meeting v1 control
+// flow, or a cycle, is the rest of the graph scheduled.
 class GraphWalk {
  public:
   // `summary` is set for a function body.
@@ -24,16 +25,10 @@ class GraphWalk {
         graph_(table.graph()),
         table_(table),
         refiner_(analysis, table, certainty),
-        summary_(summary) {
-    if (graph_.ids_are_in_order()) return;
-    absl::StatusOr<std::vector<const Node*>> order = TopologicalOrder(graph_);
-    status_ = order.status();
-    if (order.ok()) order_ = *std::move(order);
-  }
+        summary_(summary) {}
 
   Progress Resume() {
-    if (!status_.ok()) return Progress::kFailed;
-    Progress progress = flow_ == nullptr ? WalkInOrder() : Progress::kDone;
+    Progress progress = flow_ == nullptr ? WalkById() : Progress::kDone;
     while (progress == Progress::kDone && next_step_ < steps_.size()) {
       progress = Take(steps_[next_step_]);
       if (progress == Progress::kDone) ++next_step_;
@@ -49,21 +44,37 @@ class GraphWalk {
   }
 
  private:
-  // Null for an erased node.
-  const Node* NodeAt(NodeId position) const {
-    return order_.empty() ? graph_.node(position) : order_[position];
-  }
-
-  Progress WalkInOrder() {
-    const size_t end = order_.empty() ? graph_.id_limit() : order_.size();
+  Progress WalkById() {
     const bool has_v1_control_flow = graph_.has_v1_control_flow();
-    for (; position_ < end; ++position_) {
-      const Node* node = NodeAt(position_);
-      if (node == nullptr) continue;
+    while (!pending_.empty() || next_id_ < graph_.id_limit()) {
+      const bool is_in_turn = pending_.empty();
+      const Node* node = is_in_turn ? graph_.node(next_id_++) : pending_.back();
+      if (!is_in_turn) pending_.pop_back();
+      if (node == nullptr || table_.contains(*node)) continue;
       if (has_v1_control_flow && IsV1ControlFlow(node->op())) return Schedule();
-      if (const Progress progress = Infer(*node); progress != Progress::kDone) return progress;
+      if ((!is_in_turn || node->may_follow_higher_id()) && !put_off_.contains(*node)) {
+        if (!PutOffUntilProducers(*node)) return Schedule();
+        if (put_off_.contains(*node)) continue;
+      }
+      if (const Progress progress = Infer(*node); progress != Progress::kDone) {
+        table_.Remove(*node);
+        pending_.push_back(node);
+        return progress;
+      }
     }
     return Progress::kDone;
+  }
+
+  // Returns false if the node is on a cycle.
+  [[gnu::noinline]] bool PutOffUntilProducers(const Node& node) {
+    bool is_acyclic = true;
+    ForEachProducer(node, [&](const Node& producer) {
+      if (table_.contains(producer)) return;
+      if (put_off_.insert(node)) pending_.push_back(&node);
+      is_acyclic &= !put_off_.contains(producer);
+      pending_.push_back(&producer);
+    });
+    return is_acyclic;
   }
 
   Progress Schedule() {
@@ -171,8 +182,9 @@ class GraphWalk {
   Summary* summary_;
   uint32_t num_equalities_at_start_ = pool_.num_equalities();
   absl::Status status_;
-  std::vector<const Node*> order_;  // Empty if the ids are in order.
-  NodeId position_ = 0;
+  NodeId next_id_ = 0;
+  NodeSet put_off_;
+  absl::InlinedVector<const Node*, 8> pending_;
 
   std::unique_ptr<V1Flow> flow_;
   std::vector<ScheduleStep> steps_;

@@ -8,10 +8,17 @@
 namespace graft::shape_functions {
 namespace {
 
+// Whether each size of `part` is 1 or that of `whole`, as a scalar's or a bias's are.
+bool StretchesTo(Shape part, Shape whole) {
+  if (!part.has_rank() || part.rank() > whole.rank()) return false;
+  return part == whole || std::ranges::equal(part.dims(), whole.dims().last(part.dims().size()),
+                                             [](Dim a, Dim b) { return a == 1 || a == b; });
+}
+
 void Broadcasting(ShapeContext& c) {
   const Shape a = c.InputShape(0), b = c.InputShape(1);
-  if (a.has_rank() && (a == b || b.rank() == 0)) return c.SetOutputShape(0, a);
-  if (b.has_rank() && a.rank() == 0) return c.SetOutputShape(0, b);
+  if (StretchesTo(b, a)) return c.SetOutputShape(0, a);
+  if (StretchesTo(a, b)) return c.SetOutputShape(0, b);
   c.SetOutput(0, c.Broadcast(a, b));
 }
 
