@@ -23,7 +23,7 @@ void DeclareArguments(std::span<const Node* const> nodes, TextSet& taken,
     std::string& name = argument.name;
     name = node->name();
     for (char& c : name) c = absl::ascii_isalnum(c) ? absl::ascii_tolower(c) : '_';
-    if (name.empty() || !absl::ascii_isalpha(name[0])) name.insert(0, "v");
+    if (name.empty() || !absl::ascii_isalpha(name[0])) name.insert(name.begin(), 'v');
     while (!taken.insert(name).second) Append(name, '_', taken.size());
   }
 }
