@@ -4,16 +4,11 @@
 // interned where their operands are, so only the thread that is inferring shapes may calculate.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <initializer_list>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "graft/ir/shape.h"
@@ -41,52 +36,33 @@ bool ProvablyDifferent(Dim a, Dim b);
 class Dims {
  public:
   Dims() = default;  // Unknown rank; see Scalar().
-  Dims(std::initializer_list<Dim> dims) : Dims(std::span(dims.begin(), dims.size())) {}
-  Dims(Shape shape) : Dims(shape.list().dims) { has_rank_ = shape.has_rank(); }
-  explicit Dims(std::span<const Dim> dims) : has_rank_(true) {
-    if (dims.size() > kFew) [[unlikely]] {
-      Spill(dims);
-    } else {
-      for (const Dim dim : dims) few_[size_++] = dim;
-    }
-  }
-  Dims(const Dims& other) : few_(other.few_), size_(other.size_), has_rank_(other.has_rank_) {
-    if (other.many_ != nullptr) [[unlikely]]
-      Spill(other.stored());
-  }
-  Dims(Dims&& other) noexcept { *this = std::move(other); }
-  Dims& operator=(const Dims& other) { return *this = Dims(other); }
-  Dims& operator=(Dims&& other) noexcept {
-    few_ = other.few_;
-    many_ = std::move(other.many_);
-    size_ = std::exchange(other.size_, 0);
-    has_rank_ = other.has_rank_;
-    return *this;
-  }
-  ~Dims() = default;
+  Dims(std::initializer_list<Dim> dims) : dims_(dims), has_rank_(true) {}
+  Dims(Shape shape)
+      : dims_(shape.list().dims.begin(), shape.list().dims.end()), has_rank_(shape.has_rank()) {}
+  explicit Dims(std::span<const Dim> dims) : dims_(dims.begin(), dims.end()), has_rank_(true) {}
   static Dims Scalar() { return Dims(std::span<const Dim>()); }
   static Dims Of(std::span<const int64_t> constants);
   // Unknown rank unless `rank` is a constant from 0 to kMaxRank.
   static Dims OfRank(Dim rank, Dim each = Dim());
 
   bool has_rank() const { return has_rank_; }
-  int rank() const { return has_rank_ ? size_ : -1; }
-  std::span<const Dim> dims() const { return has_rank_ ? stored() : std::span<const Dim>(); }
-  std::span<const Dim>::iterator begin() const { return dims().begin(); }
-  std::span<const Dim>::iterator end() const { return dims().end(); }
+  int rank() const { return has_rank_ ? static_cast<int>(dims_.size()) : -1; }
+  std::span<const Dim> dims() const { return {dims_.data(), has_rank_ ? dims_.size() : 0}; }
+  auto begin() const { return dims().begin(); }
+  auto end() const { return dims().end(); }
   // Null unless every one is a constant.
   std::optional<Sizes> constants() const;
 
   Dim operator[](int64_t index) const {
     if (index < 0) index += rank();
-    return index >= 0 && index < rank() ? data()[index] : Dim();
+    return index >= 0 && index < rank() ? dims_[index] : Dim();
   }
   void Set(int64_t index, Dim dim);
   void Append(Dim dim) {
-    if (has_rank_ && size_ < kFew) {
-      few_[size_++] = dim;
+    if (has_rank_) {
+      dims_.push_back(dim);
     } else {
-      AppendRarely(dim);
+      dims_.clear();
     }
   }
   void Append(const Dims& more);
@@ -101,26 +77,12 @@ class Dims {
   Dims Inserting(int64_t index, Dim dim) const;
 
   // Compares the representation, as Dim does.
-  bool operator==(const Dims& other) const {
-    return has_rank_ == other.has_rank_ && std::ranges::equal(stored(), other.stored());
-  }
+  bool operator==(const Dims& other) const = default;
   // As internal::DimList holds them.
-  std::span<const Dim> stored() const { return {data(), static_cast<size_t>(size_)}; }
+  std::span<const Dim> stored() const { return {dims_.data(), dims_.size()}; }
 
  private:
-  static constexpr int kFew = 6;
-  struct Delete {
-    void operator()(std::vector<Dim>* many) const;
-  };
-
-  const Dim* data() const { return size_ <= kFew ? few_.data() : many_->data(); }
-  void Spill(std::span<const Dim> dims);
-  void AppendRarely(Dim dim);
-
-  // Shape functions do little but copy these, which with an InlinedVector takes a call and a loop.
-  std::array<Dim, kFew> few_;
-  std::unique_ptr<std::vector<Dim>, Delete> many_;  // All of them, if they are more than a few.
-  int size_ = 0;
+  absl::InlinedVector<Dim, 6> dims_;
   bool has_rank_ = false;
 };
 

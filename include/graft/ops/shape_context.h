@@ -115,7 +115,6 @@ class ShapeContext {
   Dim NewSize();
   // Fails on a negative size. A shape of unknown rank says nothing here; see CopyShape().
   void SetOutput(int port, const Dims& shape);
-  void SetOutputShape(int port, Shape shape);  // To one that InputShape() gave.
   void SetAllOutputs(const Dims& shape);
   Dims OutputShape(int port) const;  // As it was set.
   // The output has the input's shape, even if its rank is unknown.

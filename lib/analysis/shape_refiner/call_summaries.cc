@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <memory>
-#include <type_traits>
 
 #include "absl/hash/hash.h"
-#include "absl/strings/string_view.h"
 #include "graft/ir/calls.h"
 #include "ops/shape_functions/context/algebra.h"
 
@@ -18,12 +16,6 @@ constexpr size_t kMaxRepeatedNodes = size_t{1} << 21;
 constexpr int kMaxDepthOnStack = 4;
 
 SymbolKind KindFor(Dim value) { return IsLikeSize(value) ? SymbolKind::kSize : SymbolKind::kValue; }
-
-size_t HashOfCall(const Graph& body, std::span<const Facts> arguments) {
-  static_assert(std::has_unique_object_representations_v<Facts>);
-  return absl::HashOf(&body, absl::string_view(reinterpret_cast<const char*>(arguments.data()),
-                                               arguments.size_bytes()));
-}
 
 }  // namespace
 
@@ -146,7 +138,7 @@ CallOutcome CallSummaries::Call(const Graph& body, std::span<const Facts> argume
         argument = canonicalizer.Rewrite(argument);
       }
     }
-    const Key key = {&body, canonical, HashOfCall(body, canonical)};
+    const Key key = {&body, canonical, absl::HashOf(&body, BytesOf<Facts>(canonical))};
     const std::span<const Dim> values = canonicalizer.values();
     if (const auto found = by_key_.find(key); found != by_key_.end()) {
       return Apply(*found->second, values);

@@ -40,8 +40,7 @@ bool IsRunApart(const Node& node) {
 
 // How many elements it has if they are few enough to track, and otherwise -1.
 int TrackedCount(Shape shape) {
-  if (!shape.is_static()) return -1;
-  const int64_t count = shape.rank() == 0 ? 1 : shape.num_elements().value_or(-1);
+  const int64_t count = shape.num_elements().value_or(-1);
   return count <= kMaxTrackedElements ? static_cast<int>(count) : -1;
 }
 
@@ -73,20 +72,20 @@ bool NodeRefiner::HasShapeFunction(const Node& node) const {
          UserFunction(node) != nullptr;
 }
 
-Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* function,
-                                  std::span<Facts> outputs) {
+Progress NodeRefiner::RecallOrInfer(const Node& node, const ShapeFunction* function,
+                                    std::span<Facts> outputs) {
   RuleCache& cache = analysis_.rules;
   RuleCache::Entry* entry =
       function == nullptr && RuleCache::Covers(node) ? cache.EntryFor(node, table_) : nullptr;
   if (entry == nullptr || !cache.Recall(*entry, outputs)) {
-    return InferAnew(node, function, outputs, entry);
+    return InferInFull(node, function, outputs, entry);
   }
-  Complete(node, outputs);
+  FinishRule(node, outputs);
   return Progress::kDone;
 }
 
-Progress NodeRefiner::InferAnew(const Node& node, const ShapeFunction* function,
-                                std::span<Facts> outputs, RuleCache::Entry* entry) {
+Progress NodeRefiner::InferInFull(const Node& node, const ShapeFunction* function,
+                                  std::span<Facts> outputs, RuleCache::Entry* entry) {
   NodeInference inference = {outputs, table_, pool_, *this, analysis_.graph_version};
   ShapeContext c = inference.ContextOf(node);
 
@@ -102,7 +101,7 @@ Progress NodeRefiner::InferAnew(const Node& node, const ShapeFunction* function,
   } else if (const ShapeRule* rule = BuiltinShapeRule(node.op())) {
     RunRule(*rule, c, entry);
     if (!c.ok()) return Refuse(c);
-    Complete(node, outputs);
+    FinishRule(node, outputs);
     return Progress::kDone;
   } else {
     reason = Reason::kNoShapeFunction;
@@ -125,9 +124,9 @@ Progress NodeRefiner::InferAnew(const Node& node, const ShapeFunction* function,
   }
 }
 
-// Follows a built-in shape function.
-[[gnu::always_inline]] inline void NodeRefiner::Complete(const Node& node,
-                                                         std::span<Facts> outputs) {
+// The part that depends on the node itself, and so is never remembered.
+[[gnu::always_inline]] inline void NodeRefiner::FinishRule(const Node& node,
+                                                           std::span<Facts> outputs) {
   if (!outputs.empty() && constants_.HasConstantInputs(node)) DeferOrEvaluate(node, outputs);
   NameUnknowns(node, outputs, Reason::kShapeFunction);
 }
@@ -195,7 +194,8 @@ void NodeRefiner::InferValues(ShapeContext& c) {
 void NodeRefiner::DeferOrEvaluate(const Node& node, std::span<const Facts> outputs) {
   const Facts& first = outputs[0];
   const bool is_known = first.elements.is_static();
-  if ((is_known && outputs.size() == 1) || !constants_.Defer(node) || is_known) return;
+  if (is_known && outputs.size() == 1) return;
+  if (!constants_.Defer(node) || is_known) return;
   if (!first.shape.is_static() || (IsTracked(FirstType(node)) && TrackedCount(first.shape) >= 0)) {
     constants_.Evaluate(node.output());
   }
@@ -210,12 +210,12 @@ void NodeRefiner::DeferOrEvaluate(const Node& node, std::span<const Facts> outpu
     const DataType dtype = dtypes[port];
     if (facts.shape.list().has_blanks || IsRef(dtype) ||
         (IsIndexType(dtype) && facts.elements.list().has_blanks)) {
-      NameUnknowns(facts, dtype, {&node, reason});
+      NameUnknownsOf(facts, dtype, {&node, reason});
     }
   }
 }
 
-void NodeRefiner::NameUnknowns(Facts& facts, DataType dtype, Origin origin) {
+void NodeRefiner::NameUnknownsOf(Facts& facts, DataType dtype, Origin origin) {
   // A ref may be reassigned, so no symbol could stand for its size or its value.
   if (IsRef(dtype)) {
     facts.shape = pool_.Map(pool_.Resolve(facts.shape), [](Dim) { return Dim(); });

@@ -49,7 +49,7 @@ constexpr bool JoinsInputs(Op op) { return IsMerge(op) && op != Op::kInternalXla
 
 inline DataType FirstType(const Node& node) { return node.operation().output_types()[0]; }
 
-// Whether the elements of a small tensor of this type are.
+// Whether the elements of a small tensor of this type are followed one by one.
 constexpr bool IsTracked(DataType dtype) { return !IsRef(dtype) && HasIntegerElements(dtype); }
 
 enum class Progress : uint8_t { kDone, kFailed, kWaiting };
@@ -60,8 +60,6 @@ class NodeRefiner final : private Surroundings {
       : analysis_(analysis),
         pool_(analysis.store.pool),
         table_(table),
-        registry_(analysis.registry != nullptr && !analysis.registry->empty() ? analysis.registry
-                                                                              : nullptr),
         certainty_(certainty),
         constants_(table, pool_, analysis.constant_bytes_left) {}
   NodeRefiner(const NodeRefiner&) = delete;
@@ -78,7 +76,7 @@ class NodeRefiner final : private Surroundings {
     const std::span<Facts> outputs = table_.Reset(node);
     const ShapeFunction* function = UserFunction(node);
     if (function == nullptr && InferTrivially(node, outputs)) return Progress::kDone;
-    return InferInFull(node, function, outputs);
+    return RecallOrInfer(node, function, outputs);
   }
   // Sets a Merge's outputs, and those of any node whose first is known by other means.
   void SetFirstOutput(const Node& node, const Facts& facts);
@@ -110,14 +108,16 @@ class NodeRefiner final : private Surroundings {
 
   void FindNeededNodes();
   const ShapeFunction* UserFunction(const Node& node) const {
-    return registry_ != nullptr ? registry_->Find(node.op_name()) : nullptr;
+    const ShapeRegistry* registry = analysis_.registry;
+    return registry != nullptr && !registry->empty() ? registry->Find(node.op_name()) : nullptr;
   }
   // Most nodes of a frozen graph or a small body only hold or hand on a value, and leave nothing
   // open.
   [[gnu::always_inline]] bool InferTrivially(const Node& node, std::span<Facts> outputs) {
     if (node.op() == Op::kConst) {
       DescribeTensor(node.attr("value").tensor(), pool_, outputs[0]);
-      return node.output().dtype() != DataType::kInt64 || outputs[0].elements.is_static();
+      // Some 64-bit values have no Dim, and need symbols.
+      return FirstType(node) != DataType::kInt64 || outputs[0].elements.is_static();
     }
     if (node.op() != Op::kIdentity) return node.op() == Op::kRetval || node.op() == Op::kNoOp;
     const Edge& input = node.input_edges()[0];
@@ -129,23 +129,22 @@ class NodeRefiner final : private Surroundings {
     outputs[0] = facts;
     return true;
   }
-  Progress InferInFull(const Node& node, const ShapeFunction* function, std::span<Facts> outputs);
-  Progress InferAnew(const Node& node, const ShapeFunction* function, std::span<Facts> outputs,
-                     RuleCache::Entry* entry);
+  Progress RecallOrInfer(const Node& node, const ShapeFunction* function, std::span<Facts> outputs);
+  Progress InferInFull(const Node& node, const ShapeFunction* function, std::span<Facts> outputs,
+                       RuleCache::Entry* entry);
   void RunRule(const ShapeRule& rule, ShapeContext& c, RuleCache::Entry* entry);
-  void Complete(const Node& node, std::span<Facts> outputs);
+  void FinishRule(const Node& node, std::span<Facts> outputs);
   Progress RunFunctional(ShapeContext& c);
   Progress Refuse(ShapeContext& c);
   void PassHandles(ShapeContext& c);
   void InferValues(ShapeContext& c);
   void DeferOrEvaluate(const Node& node, std::span<const Facts> outputs);
   void NameUnknowns(const Node& node, std::span<Facts> outputs, Reason reason);
-  void NameUnknowns(Facts& facts, DataType dtype, Origin origin);
+  void NameUnknownsOf(Facts& facts, DataType dtype, Origin origin);
 
   Analysis& analysis_;
   SymbolPool& pool_;
   FactTable& table_;
-  const ShapeRegistry* registry_;  // Null if it is empty.
   Certainty certainty_;
   LazyConstants constants_;
   const ControlContexts* contexts_ = nullptr;

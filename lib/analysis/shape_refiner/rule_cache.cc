@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <new>
 
 #include "absl/hash/hash.h"
@@ -88,15 +87,13 @@ bool RuleCache::Covers(const Node& node) {
     return nullptr;
   }
   std::array<Input, kMaxInputsInQuestion> inputs;
-  Question question = {&node.operation(), inputs.data(), std::bit_cast<size_t>(&node.operation())};
   Input* input = inputs.data();
   for (const Edge& edge : node.input_edges()) {
     const Facts& facts = table[edge];
     *input++ = {&facts.shape.list(), &facts.elements.list()};
-    question.hash = absl::HashOf(question.hash + std::bit_cast<size_t>(facts.shape)) +
-                    std::bit_cast<size_t>(facts.elements);
   }
-  question.hash = absl::HashOf(question.hash);
+  Question question = {&node.operation(), inputs.data()};
+  question.hash = absl::HashOf(question.operation, BytesOf(InputsOf(question)));
   if (const auto found = entries_.find(&question); found != entries_.end()) {
     return static_cast<Entry*>(*found);
   }

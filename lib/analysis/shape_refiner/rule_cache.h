@@ -20,9 +20,9 @@ class RuleCache {
   };
   // All that the built-in shape function of a covered node can read, its Surroundings aside.
   struct Question {
-    const Operation* operation;
-    const Input* inputs;
-    size_t hash;
+    const Operation* operation = nullptr;
+    const Input* inputs = nullptr;  // One for each of the operation's.
+    size_t hash = 0;
   };
   struct Entry : Question {
     const Facts* answer = nullptr;  // One for each output.

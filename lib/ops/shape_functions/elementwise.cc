@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/shape_functions/common.h"
+#include "ops/shape_functions/context/node_inference.h"
 #include "ops/shape_functions/families.h"
 
 namespace graft::shape_functions {
@@ -17,9 +18,14 @@ bool StretchesTo(Shape part, Shape whole) {
 
 void Broadcasting(ShapeContext& c) {
   const Shape a = c.InputShape(0), b = c.InputShape(1);
-  if (StretchesTo(b, a)) return c.SetOutputShape(0, a);
-  if (StretchesTo(a, b)) return c.SetOutputShape(0, b);
-  c.SetOutput(0, c.Broadcast(a, b));
+  Shape& result = c.inference().outputs[0].shape;
+  if (StretchesTo(b, a)) {
+    result = a;
+  } else if (StretchesTo(a, b)) {
+    result = b;
+  } else {
+    c.SetOutput(0, c.Broadcast(a, b));
+  }
 }
 
 void AllAlike(ShapeContext& c) { c.SetOutput(0, UnifyInputs(c, 0, c.num_inputs())); }

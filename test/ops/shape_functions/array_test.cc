@@ -70,6 +70,9 @@ TEST(ShapeFunctionsTest, ValuesBecomeShapes) {
       {"Empty(Cast(Shape(<n, 3>) {out_type=int64}) {DstT=int32}) {dtype=float}", "[n, 3]"},
       {"Fill(ReverseV2(shape<a, b, 2>, int32<1>[0]), <>)", "[2, b, a]"},
       {"Fill(GatherV2(shape<a, b, 2>, int32<2>[2, 0], int32<>[0]), <>)", "[2, a]"},
+      {"Fill(GatherV2(shape<a, b, 2>, int32<2>[-1, 3], int32<>[0]), <>)", "[?, ?]"},
+      {"Fill(Slice(shape<a, b, 2>, int32<1>[1], int32<1>[-1]), <>)", "[b, 2]"},
+      {"Fill(Fill(int32<1>[2], size<n>), <>)", "[n, n]"},
       {"Fill(StridedSlice(shape<a, b, 2>, int32<1>[1], int32<1>[0], int32<1>[-1]) {end_mask=1}, "
        "<>)",
        "[b, a]"},

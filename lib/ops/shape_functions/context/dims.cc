@@ -7,26 +7,9 @@
 
 namespace graft {
 
-void Dims::Delete::operator()(std::vector<Dim>* many) const { delete many; }
-
-void Dims::Spill(std::span<const Dim> dims) {
-  many_.reset(new std::vector(dims.begin(), dims.end()));
-  size_ = static_cast<int>(dims.size());
-}
-
-void Dims::AppendRarely(Dim dim) {
-  if (!has_rank_) {
-    size_ = 0;
-    return;
-  }
-  if (size_ == kFew) Spill(few_);
-  many_->push_back(dim);
-  ++size_;
-}
-
 Dims Dims::Of(std::span<const int64_t> constants) {
   Dims dims = Scalar();
-  for (const int64_t constant : constants) dims.Append(constant);
+  for (const int64_t constant : constants) dims.dims_.push_back(constant);
   return dims;
 }
 
@@ -34,14 +17,14 @@ Dims Dims::OfRank(Dim rank, Dim each) {
   const int64_t count = rank.value_or(-1);
   if (count < 0 || count > kMaxRank) return {};
   Dims dims = Scalar();
-  for (int64_t i = 0; i < count; ++i) dims.Append(each);
+  dims.dims_.assign(count, each);
   return dims;
 }
 
 std::optional<Sizes> Dims::constants() const {
   if (!has_rank_) return std::nullopt;
   Sizes values;
-  for (const Dim dim : dims()) {
+  for (const Dim dim : dims_) {
     if (!dim.is_constant()) return std::nullopt;
     values.push_back(dim.value());
   }
@@ -49,15 +32,15 @@ std::optional<Sizes> Dims::constants() const {
 }
 
 void Dims::Set(int64_t index, Dim dim) {
-  if (!has_rank_) size_ = 0;  // It is no longer the shape that it was.
+  if (!has_rank_) dims_.clear();  // It is no longer the shape that it was.
   if (index < 0) index += rank();
-  if (index >= 0 && index < rank()) (size_ <= kFew ? few_[index] : (*many_)[index]) = dim;
+  if (index >= 0 && index < rank()) dims_[index] = dim;
 }
 
 void Dims::Append(const Dims& more) {
   if (has_rank_ && more.has_rank_) {
     const int count = more.rank();  // `more` may be this.
-    for (int i = 0; i < count; ++i) Append(more.data()[i]);
+    for (int i = 0; i < count; ++i) dims_.push_back(more[i]);
   } else {
     *this = {};
   }
@@ -81,21 +64,16 @@ Dims Dims::With(int64_t index, Dim dim) const {
 Dims Dims::Without(int64_t index) const {
   if (!has_rank_) return {};
   if (index < 0) index += rank();
-  Dims copy = Scalar();
-  for (int i = 0; i < size_; ++i) {
-    if (i != index) copy.Append(data()[i]);
-  }
+  Dims copy = *this;
+  if (index >= 0 && index < rank()) copy.dims_.erase(copy.dims_.begin() + index);
   return copy;
 }
 
 Dims Dims::Inserting(int64_t index, Dim dim) const {
   if (!has_rank_) return {};
   if (index < 0) index += rank() + 1;
-  Dims copy = Scalar();
-  for (int i = 0; i <= size_; ++i) {
-    if (i == index) copy.Append(dim);
-    if (i < size_) copy.Append(data()[i]);
-  }
+  Dims copy = *this;
+  if (index >= 0 && index <= rank()) copy.dims_.insert(copy.dims_.begin() + index, dim);
   return copy;
 }
 

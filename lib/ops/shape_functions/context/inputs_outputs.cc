@@ -211,11 +211,9 @@ Dims ShapeContext::OutputShape(int port) const {
   return output != nullptr ? output->shape : Shape();
 }
 
-void ShapeContext::SetOutputShape(int port, Shape shape) {
-  if (Facts* output = OutputFacts(port)) output->shape = shape;
+void ShapeContext::CopyShape(int index, int port) {
+  if (Facts* output = OutputFacts(port)) output->shape = InputFacts(index).shape;
 }
-
-void ShapeContext::CopyShape(int index, int port) { SetOutputShape(port, InputFacts(index).shape); }
 
 void ShapeContext::Forward(int index, int port) {
   if (Facts* output = OutputFacts(port)) *output = InputFacts(index);

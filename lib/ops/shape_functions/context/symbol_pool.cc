@@ -17,7 +17,7 @@ struct TermsKey {
   template <typename H>
   friend H AbslHashValue(H state, TermsKey key) {
     for (const Term& term : key.terms) {
-      state = H::combine(std::move(state), term.coefficient, Words{term.atoms()});
+      state = H::combine(std::move(state), term.coefficient, BytesOf(term.atoms()));
     }
     return state;
   }
@@ -35,13 +35,13 @@ void MakeSize(const Atom& symbol) {
 }  // namespace
 
 size_t SymbolPool::ByContent::operator()(const DimList* list) const {
-  return absl::HashOf(Words{list->dims});
+  return absl::HashOf(BytesOf(list->dims));
 }
 size_t SymbolPool::ByContent::operator()(const Polynomial* polynomial) const {
   return absl::HashOf(TermsKey{polynomial->terms});
 }
 size_t SymbolPool::ByContent::operator()(const Atom* atom) const {
-  return absl::HashOf(atom->kind, Words{atom->operands});
+  return absl::HashOf(atom->kind, BytesOf(atom->operands));
 }
 size_t SymbolPool::ByContent::operator()(const Handle& handle) const {
   size_t hash = absl::HashOf(handle.length, handle.declared);

@@ -2,16 +2,17 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <forward_list>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_set.h"
 #include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
 #include "graft/ops/dims.h"
 #include "ir/fact_table.h"
 #include "ir/polynomial.h"
@@ -25,19 +26,12 @@ enum class SymbolKind : uint8_t {
   kValue,  // An element of a tensor: it may be negative, and arithmetic on it may wrap.
 };
 
-// Hashes Dims, Shapes, pointers and the like by their bits, which Abseil mixes one word at a time.
-template <typename Word>
-struct Words {
-  template <typename H>
-  friend H AbslHashValue(H state, Words words) {
-    for (const Word word : words.all) {
-      state = H::combine(std::move(state), std::bit_cast<uint64_t>(word));
-    }
-    return state;
-  }
-
-  std::span<const Word> all;
-};
+// For hashing interned things, which are equal if their bits are.
+template <typename T>
+absl::string_view BytesOf(std::span<const T> values) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
 
 // An Abseil table grows from room for one entry, so this spares it its first few moves.
 template <typename Table>
