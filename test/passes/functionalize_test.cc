@@ -370,10 +370,11 @@ TEST(Functionalize, RefusesAndChangesNothing) {
       {Cat(kLoop, "y = Neg(x)\n next = NextIteration(step, ^y)\n out = Exit(turn)"), "'next'",
        "'step' is in the loop 'f', but 'y' is not"},
       {closed + "out = Exit(turn, ^x)", "'out'", "'x' is not, and only an Enter"},
-      {Cat(kLoop, "bad = ControlTrigger(^zero, ^step)\n next = NextIteration(step, ^bad)\n",
-           "out = Exit(turn)"),
-       "'bad'", "'step' is in the loop 'f', but 'zero' is not"},
-      {Cat(kLoop, "bad = AddV2(zero, step)\n next = NextIteration(bad)\n out = Exit(turn)"),
+      {Cat(kLoop, "y = Neg(x)\n bad = ControlTrigger(^y, ^step)\n",
+           "next = NextIteration(step, ^bad)\n out = Exit(turn)"),
+       "'bad'", "'step' is in the loop 'f', but 'y' is not"},
+      {Cat(kLoop, "y = Neg(x)\n bad = AddV2(y, step)\n",
+           "next = NextIteration(bad)\n out = Exit(turn)"),
        "'bad'", "only an Enter"},
       {forks + "r = TemporaryVariable() {dtype=int32, shape=<>}\n" +
            "bad = Assign(r, s)\n out = Merge(bad, s:1)",
@@ -388,10 +389,12 @@ TEST(Functionalize, RefusesAndChangesNothing) {
   }
 }
 
-TEST(Functionalize, LoopMayReadAFedTensorWithoutAnEnter) {
-  Module module =
-      WithInputs(kLoop, "y = AddV2(step, x)\n next = NextIteration(y)\n out = Exit(turn)");
-  EXPECT_OK(FunctionalizeWholly(module));
+TEST(Functionalize, LoopMayReadAFedTensorOrAConstantWithoutAnEnter) {
+  for (const std::string_view inputs : {"step, x", "step, zero", "step, step, ^zero"}) {
+    Module module = WithInputs(
+        kLoop, Cat("y = AddV2(", inputs, ")\n next = NextIteration(y)\n out = Exit(turn)"));
+    EXPECT_OK(FunctionalizeWholly(module)) << inputs;
+  }
 }
 
 // A small conditional, and then one whose Merges each give a value and its index.

@@ -88,11 +88,13 @@ class Checker {
   }
 
   // As TensorFlow's executor demands. A graph input may be read in any loop, though, since that is
-  // what feeding a tensor there leaves.
+  // what feeding a tensor there leaves. So may a Const that waits for nothing: it means the same in
+  // every frame.
   absl::Status CheckInputsShareFrame(const Node& node) const {
     const Node* innermost = nullptr;
     const Node* stray = nullptr;
     const auto compare = [&](const Node& producer) {
+      if (producer.op() == Op::kConst && producer.control_inputs().empty()) return;
       if (innermost == nullptr) innermost = &producer;
       if (FrameOf(producer) == FrameOf(*innermost)) return;
       const bool is_deeper = FrameOf(producer) > FrameOf(*innermost);
