@@ -66,6 +66,10 @@ class FactTable {
     return {facts_.data() + first, count};
   }
   void Remove(const Node& node) { slots_[node.id()] = {}; }
+
+  // For a walk by id that has reached `id`: starts to fetch what the next nodes will read.
+  void PrefetchAfter(NodeId id) const;
+
   // Whether the node's outputs are constants that have not been worked out. Reset() clears it.
   bool is_deferred(NodeId id) const { return id < slots_.size() && slots_[id].is_deferred; }
   void set_deferred(const Node& node, bool is_deferred) {

@@ -27,6 +27,18 @@ std::span<Facts> FactTable::Clear(Slot& slot) {
   return outputs;
 }
 
+// A slot says where its facts are, so it is fetched earlier than they are.
+void FactTable::PrefetchAfter(NodeId id) const {
+  constexpr NodeId kLead = 8;
+  const auto inputs_of = [this](NodeId later) {
+    const Node* node = later < graph_->id_limit() ? graph_->node(later) : nullptr;
+    return node != nullptr ? node->input_edges() : std::span<const Edge>();
+  };
+  for (const Edge& edge : inputs_of(id + (2 * kLead)))
+    __builtin_prefetch(&slots_[edge.producer_id()]);
+  for (const Edge& edge : inputs_of(id + kLead)) __builtin_prefetch(&(*this)[edge]);
+}
+
 void FactTable::Grow() {
   constexpr size_t kStep = 64;  // Few enough to be still in the cache when they are filled in.
   slots_.resize(graph_->id_limit());

@@ -13,6 +13,8 @@
 namespace graft::internal {
 namespace {
 
+constexpr size_t kNodesThatFitInCache = size_t{1} << 17;
+
 // Goes through one graph, and can stop at a node that waits for a summary and resume there.
 //
 // Nodes are taken by id, each after the producers that it still lacks. Only on meeting v1 control
@@ -46,8 +48,10 @@ class GraphWalk {
  private:
   Progress WalkById() {
     const bool has_v1_control_flow = graph_.has_v1_control_flow();
+    const bool is_huge = graph_.num_nodes() > kNodesThatFitInCache;
     while (!pending_.empty() || next_id_ < graph_.id_limit()) {
       const bool is_in_turn = pending_.empty();
+      if (is_huge && is_in_turn) table_.PrefetchAfter(next_id_);
       const Node* node = is_in_turn ? graph_.node(next_id_++) : pending_.back();
       if (!is_in_turn) pending_.pop_back();
       if (node == nullptr || table_.contains(*node)) continue;
