@@ -13,9 +13,10 @@ using testing::HasSubstr;
 
 class CompileCommand : public testing::Test {
  protected:
-  Finished Compile(std::string_view model, std::vector<std::string> flags) {
+  Finished Compile(std::string_view model, std::vector<std::string> flags,
+                   const std::string& header = "model.h") {
     flags.insert(flags.begin(), {GRAFT_TEST_TOOL, "compile", Cat(GRAFT_TEST_DATA "/", model),
-                                 "--out-object", "model.o", "--out-header", "model.h"});
+                                 "--out-object", "model.o", "--out-header", header});
     return RunProgram(folder_.path(), flags);
   }
   std::string Contents(const std::string& file) {
@@ -52,6 +53,15 @@ TEST_F(CompileCommand, LeavesOldFilesAloneWhenItRefuses) {
   EXPECT_THAT(finished.output, HasSubstr("argument 'code': its shape is [?, 3]"));
   EXPECT_EQ(Contents("model.o"), "old");
   EXPECT_FALSE(std::filesystem::exists(folder_ / "model.h"));
+}
+
+TEST_F(CompileCommand, LeavesTheOldObjectIfItCannotWriteTheHeader) {
+  folder_.Write("model.o", "old");
+  const Finished finished = Compile(
+      kSavedModel, {"--signature", "decode", "--feed", "decode_code=[2,3]"}, "absent/model.h");
+  EXPECT_EQ(finished.exit_status, 1);
+  EXPECT_THAT(finished.output, HasSubstr("cannot write absent/model.h"));
+  EXPECT_EQ(Contents("model.o"), "old");
 }
 
 TEST_F(CompileCommand, TellsWrongUsageFromABadModel) {

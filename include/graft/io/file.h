@@ -38,4 +38,13 @@ absl::StatusOr<SharedBytes> ReadFile(const std::string& path);
 absl::Status WriteFileAtomically(const std::string& path, std::string_view bytes);
 absl::Status WriteFileAtomically(const std::string& path, std::span<const std::string_view> pieces);
 
+struct FileContents {
+  std::string path;
+  std::string_view bytes;
+};
+
+// The same for files that belong together: none is renamed until all are written, so a failure to
+// write one leaves every old file. Only a kill or a refused rename can come between two renames.
+absl::Status WriteFilesTogether(std::span<const FileContents> files);
+
 }  // namespace graft

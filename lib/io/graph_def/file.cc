@@ -11,6 +11,7 @@
 #include <climits>
 #include <cstdio>
 #include <filesystem>
+#include <list>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -107,34 +108,75 @@ std::optional<std::filesystem::path> FollowLinks(std::filesystem::path path) {
   return std::nullopt;
 }
 
-absl::Status Replace(const std::filesystem::path& target, std::optional<mode_t> permissions,
-                     std::span<const std::string_view> pieces) {
-  std::filesystem::path temporary;
-  int file = -1;
-  for (int attempt = 0; file < 0; ++attempt) {
-    temporary = target.parent_path() / Cat(".graft-", getpid(), "-", attempt, ".tmp");
-    file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                permissions.value_or(0666));
-    if (file < 0 && errno != EEXIST) return LastError();
+// One file on its way to its path. Of the three steps, each is harder to take back than the last,
+// so several files take each step together. A temporary file that is not renamed is removed.
+class PendingFile {
+ public:
+  PendingFile(const std::string& path, std::span<const std::string_view> pieces)
+      : path_(path), pieces_(pieces) {}
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile() {
+    if (!temporary_.empty()) unlink(temporary_.c_str());
   }
-  if (permissions) fchmod(file, *permissions);  // The umask applies to new files only.
-  absl::Status status = WriteAndClose(file, pieces);
-  if (status.ok() && std::rename(temporary.c_str(), target.c_str()) != 0) status = LastError();
-  if (!status.ok()) unlink(temporary.c_str());
-  return status;
-}
 
-absl::Status Write(const std::string& path, std::span<const std::string_view> pieces) {
-  struct stat info{};
-  const bool exists = stat(path.c_str(), &info) == 0;
-  const std::optional<std::filesystem::path> target = FollowLinks(path);
-  if (!target || (exists && !S_ISREG(info.st_mode))) {
-    const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    return file < 0 ? LastError() : WriteAndClose(file, pieces);
+  const std::string& path() const { return path_; }
+
+  absl::Status WriteTemporary() {
+    struct stat info{};
+    const bool exists = stat(path_.c_str(), &info) == 0;
+    // A name that no file can have would otherwise fail only when it is renamed to.
+    if (!exists && (errno != ENOENT || path_.empty())) return LastError();
+    if (exists && !S_ISREG(info.st_mode)) return absl::OkStatus();
+    target_ = FollowLinks(path_);
+    if (!target_) return absl::OkStatus();
+    if (exists && access(path_.c_str(), W_OK) != 0) return LastError();
+
+    const mode_t permissions = exists ? info.st_mode & 0777 : 0666;
+    GRAFT_ASSIGN_OR_RETURN(const int file, CreateTemporary(target_->parent_path(), permissions));
+    if (exists) fchmod(file, permissions);  // The umask applies to new files only.
+    return WriteAndClose(file, pieces_);
   }
-  if (!exists) return Replace(*target, std::nullopt, pieces);
-  if (access(path.c_str(), W_OK) != 0) return LastError();
-  return Replace(*target, info.st_mode & 0777, pieces);
+
+  absl::Status WriteIfStream() {
+    if (target_) return absl::OkStatus();
+    const int file = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    return file < 0 ? LastError() : WriteAndClose(file, pieces_);
+  }
+
+  absl::Status RenameTemporary() {
+    if (target_ && std::rename(temporary_.c_str(), target_->c_str()) != 0) return LastError();
+    temporary_.clear();
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<int> CreateTemporary(const std::filesystem::path& folder, mode_t permissions) {
+    for (int attempt = 0;; ++attempt) {
+      std::filesystem::path name = folder / Cat(".graft-", getpid(), "-", attempt, ".tmp");
+      const int file = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions);
+      if (file >= 0) {
+        temporary_ = std::move(name);
+        return file;
+      }
+      if (errno != EEXIST) return LastError();
+    }
+  }
+
+  const std::string& path_;
+  std::span<const std::string_view> pieces_;
+  std::optional<std::filesystem::path> target_;  // None for a stream, which is written directly.
+  std::filesystem::path temporary_;
+};
+
+absl::Status WriteTogether(std::list<PendingFile> files) {
+  for (const auto step :
+       {&PendingFile::WriteTemporary, &PendingFile::WriteIfStream, &PendingFile::RenameTemporary}) {
+    for (PendingFile& file : files) {
+      GRAFT_RETURN_IF_ERROR(Described((file.*step)(), "write", file.path()));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -162,7 +204,15 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view bytes
 
 absl::Status WriteFileAtomically(const std::string& path,
                                  std::span<const std::string_view> pieces) {
-  return Described(Write(path, pieces), "write", path);
+  std::list<PendingFile> pending;
+  pending.emplace_back(path, pieces);
+  return WriteTogether(std::move(pending));
+}
+
+absl::Status WriteFilesTogether(std::span<const FileContents> files) {
+  std::list<PendingFile> pending;
+  for (const FileContents& file : files) pending.emplace_back(file.path, std::span(&file.bytes, 1));
+  return WriteTogether(std::move(pending));
 }
 
 }  // namespace graft

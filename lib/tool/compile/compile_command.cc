@@ -69,8 +69,9 @@ absl::StatusOr<Products> Build(const CompileFlags& flags) {
 absl::Status Compile(const CompileFlags& flags) {
   GRAFT_RETURN_IF_ERROR(AsWrongUsage(CheckFlags(flags)));
   GRAFT_ASSIGN_OR_RETURN(const Products products, Build(flags));
-  GRAFT_RETURN_IF_ERROR(WriteFileAtomically(flags.object_path, products.compiled.object));
-  GRAFT_RETURN_IF_ERROR(WriteFileAtomically(flags.header_path, products.header));
+  const FileContents files[] = {{flags.object_path, products.compiled.object},
+                                {flags.header_path, products.header}};
+  GRAFT_RETURN_IF_ERROR(WriteFilesTogether(files));
   const std::span<const BufferSpec> arguments = products.compiled.shape.arguments;
   for (const BufferSpec& added : arguments.subspan(products.num_declared_arguments)) {
     PrintNote(Cat("the model changes the variable '", added.name,

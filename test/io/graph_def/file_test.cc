@@ -17,6 +17,10 @@ namespace fs = std::filesystem;
 
 std::string Contents(const std::string& path) { return std::string(ReadFile(path).value().bytes); }
 
+int64_t CountFiles(const test::ScratchFolder& folder) {
+  return std::distance(fs::directory_iterator(folder.path()), {});
+}
+
 TEST(File, AMappedFileOutlivesItsReplacement) {
   const test::ScratchFolder folder;
   const std::string old_contents(1 << 20, 'a');
@@ -63,18 +67,45 @@ TEST(File, AddsToAnOpenDescriptor) {
 TEST(File, AFailedWriteLeavesTheOldFileAndNoOther) {
   const test::ScratchFolder folder;
   const std::string path = folder.Write("model", "old");
+  const std::string large(100, 'x');
+  const FileContents files[] = {{path, "fits"}, {folder / "large", large}};
   rlimit before{};
   getrlimit(RLIMIT_FSIZE, &before);
   const rlimit tight{16, before.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &tight);
-  const absl::Status status = WriteFileAtomically(path, std::string(100, 'x'));
+  const absl::Status alone = WriteFileAtomically(path, large);
+  const absl::Status together = WriteFilesTogether(files);
   setrlimit(RLIMIT_FSIZE, &before);
   std::signal(SIGXFSZ, handler);
 
-  EXPECT_ERROR(status, "cannot write", path);
+  EXPECT_ERROR(alone, "cannot write", path);
+  EXPECT_ERROR(together, "cannot write", files[1].path);
   EXPECT_EQ(Contents(path), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+  EXPECT_EQ(CountFiles(folder), 1);
+}
+
+TEST(File, SeveralAreReplacedTogether) {
+  const test::ScratchFolder folder;
+  const FileContents files[] = {
+      {folder.Write("first", "old"), "one"}, {"/dev/null", "none"}, {folder / "second", "two"}};
+  ASSERT_OK(WriteFilesTogether(files));
+  EXPECT_EQ(Contents(folder / "first"), "one");
+  EXPECT_EQ(Contents(folder / "second"), "two");
+  EXPECT_EQ(CountFiles(folder), 2);
+}
+
+TEST(File, OneThatCannotBeWrittenLeavesTheOthersAlone) {
+  const test::ScratchFolder folder;
+  const std::string old = folder.Write("old", "old");
+  const std::string unwritable[] = {folder / "absent/out", folder / "old/out", folder.path(),
+                                    folder / std::string(300, 'n'), ""};
+  for (const std::string& path : unwritable) {
+    const FileContents files[] = {{old, "new"}, {folder / "new", "new"}, {path, "new"}};
+    EXPECT_ERROR(WriteFilesTogether(files), Cat("cannot write ", path, ":"));
+    EXPECT_EQ(Contents(old), "old") << path;
+    EXPECT_EQ(CountFiles(folder), 1) << path;
+  }
 }
 
 TEST(File, ErrorsNameThePath) {
