@@ -17,7 +17,7 @@ target_include_directories(graft_emit SYSTEM PUBLIC "$<BUILD_INTERFACE:${LLVM_IN
 
 graft_component(compile/lower
   PUBLIC graft::program
-  PRIVATE graft::evaluator graft::geometry graft::const_analysis)
+  PRIVATE graft::evaluator graft::geometry graft::shape_functions graft::const_analysis)
 graft_component(compile/compile_graph
   PUBLIC graft::ir
   PRIVATE graft::lower graft::backend)

@@ -90,7 +90,9 @@ absl::StatusOr<Data> Interpreter::Branch(const Node& node, const Data& inputs) {
   for (const Graph* body : bodies) {
     cells_.Restore(cells);
     builder_.OpenBlock({}, /*is_loop=*/false);
+    ++optional_nesting_;
     GRAFT_ASSIGN_OR_RETURN(Data results, Run(*body, operands));
+    --optional_nesting_;
     cases.push_back(builder_.CloseBlock());
     states.push_back(Capture(std::move(results)));
   }

@@ -64,6 +64,7 @@ Datum Carried(const Datum& like, Value carrier) {
   if (list == nullptr) return ToDatum(carrier);
   List carried = *list;
   carried.items = carrier;
+  carried.written_end = carried.length;
   return carried;
 }
 

@@ -39,6 +39,7 @@ struct List {
   Value items = nullptr;
   ShapeSpec element_shape = {};  // What has been declared of it.
   bool grows = false;            // Whether a TensorArray may be written past its end.
+  int64_t written_end = 0;       // No item from this one on has been written.
 };
 
 // A variable or a TensorArray.

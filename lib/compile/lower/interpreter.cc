@@ -180,21 +180,36 @@ absl::StatusOr<Data> Interpreter::Visit(const Node& node, Data inputs, Site::Loo
 }
 
 Data Interpreter::Compute(const Node& node, const Data& inputs, Site::Lookup lookup) {
+  const absl::Status fit = check_operands_(node, inputs);  // Before a rule changes the cells.
+  std::variant<Data, Blocked> lowered = FoldOrLower(node, inputs, lookup);
+  if (const auto* blocked = std::get_if<Blocked>(&lowered)) {
+    return BlockOutputs(node, inputs, *blocked);
+  }
+  if (!fit.ok()) {
+    if (optional_nesting_ == 0) {
+      return BlockOutputs(node, inputs, obstacles_.Add(node, WithOperands(fit, inputs)));
+    }
+    // As in TensorFlow, only a run that gets here fails.
+    builder_.Check(builder_.Constant(Tensor::Scalar(false)));
+  }
+  return std::move(*std::get_if<Data>(&lowered));
+}
+
+std::variant<Data, Blocked> Interpreter::FoldOrLower(const Node& node, const Data& inputs,
+                                                     Site::Lookup lookup) {
   const Rule* rule = FindRule(node.op());
   absl::Status failure = rule != nullptr ? CheckOutputTypes(node) : Unimplemented();
   if (auto folded = Fold(node, inputs, failure.ok())) {
     if (folded->ok()) return Data((*folded)->begin(), (*folded)->end());
     if (!failure.ok() && !absl::IsUnimplemented(folded->status())) failure = folded->status();
   }
-  if (const std::optional<Blocked> blocked = Screen(node, inputs, failure)) {
-    return BlockOutputs(node, inputs, *blocked);
-  }
+  if (const std::optional<Blocked> blocked = Screen(node, inputs, failure)) return *blocked;
   Site site(node, inputs, builder_, cells_, lookup);
   Outcome outcome = rule->lower(site);
   site.Fail(std::move(outcome.status));
   site.Fail(builder_.TakeStatus());
   if (site.status().ok()) return std::move(outcome.outputs);
-  return BlockOutputs(node, inputs, obstacles_.Add(node, WithOperands(site.status(), inputs)));
+  return obstacles_.Add(node, WithOperands(site.status(), inputs));
 }
 
 // Finds what can be found without running the rule, so that it is reported even if an operand is

@@ -10,6 +10,7 @@
 
 #include "compile/lower/datum.h"
 #include "compile/lower/obstacles.h"
+#include "compile/lower/operand_check.h"
 #include "compile/lower/site.h"
 #include "graft/ir/function.h"
 #include "graft/ir/node_map.h"
@@ -26,7 +27,7 @@ inline constexpr int kMaxUnrolledTurns = 1024;
 class Interpreter {
  public:
   Interpreter(Builder& builder, Cells& cells, Obstacles& obstacles)
-      : builder_(builder), cells_(cells), obstacles_(obstacles) {}
+      : builder_(builder), cells_(cells), obstacles_(obstacles), check_operands_(cells) {}
 
   // What stands in the way of a value blocks that value. This fails only on a malformed function or
   // at a limit.
@@ -51,6 +52,8 @@ class Interpreter {
   Datum Read(const Node& variable, const Datum& ref);
   absl::StatusOr<Data> Visit(const Node& node, Data inputs, Site::Lookup lookup);
   Data Compute(const Node& node, const Data& inputs, Site::Lookup lookup);
+  std::variant<Data, Blocked> FoldOrLower(const Node& node, const Data& inputs,
+                                          Site::Lookup lookup);
   std::optional<Blocked> Screen(const Node& node, const Data& inputs, absl::Status failure);
   Data BlockOutputs(const Node& node, const Data& inputs, Blocked blocked);
   void BlockCell(Handle handle, Blocked blocked);
@@ -82,8 +85,10 @@ class Interpreter {
   Builder& builder_;
   Cells& cells_;
   Obstacles& obstacles_;
+  OperandCheck check_operands_;
   std::map<const Graph*, Schedule> schedules_;
   int nesting_ = 0;
+  int optional_nesting_ = 0;  // Cases and loop bodies that a run may never enter.
   int64_t visits_ = 0;
 };
 

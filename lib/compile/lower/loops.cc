@@ -160,7 +160,9 @@ absl::Status Interpreter::DraftBody(const Loop& loop, Draft& draft) {
   draft.forms = loop.GuessForms(draft.state, schedule->boundary);
   State after;
   for (bool again = true; std::exchange(again, false);) {
+    ++optional_nesting_;
     GRAFT_ASSIGN_OR_RETURN(after, Turn(loop, OpenLoopBlock(draft.state, draft.forms)));
+    --optional_nesting_;
     draft.body = builder_.CloseBlock();
     for (size_t part = 0; part < draft.state.size(); ++part) {
       again |= Widen(loop, part, after[part], draft.state[part], draft.forms[part]);

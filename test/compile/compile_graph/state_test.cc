@@ -239,5 +239,32 @@ TEST(CompiledFailures, ChecksStopTheFunction) {
   }
 }
 
+TEST(CompiledFailures, OperandsThatDoNotFitStopOnlyARunThatReachesThem) {
+  constexpr std::string_view kFunctions = R"(
+    func keep(i: int32, x: float) {
+      return i, x
+    }
+    func misfit(i: int32, x: float) {
+      zero = Const() {value=int32<>[0]}
+      scalar = Const() {value=float<>[1]}
+      near = ApproximateEqual(x, scalar)
+      r = Cast(near) {DstT=float}
+      return zero, r
+    }
+    func more(i: int32, x: float) {
+      return i
+    }
+    i = Placeholder() {dtype=int32, shape=<>}
+    x = Const() {value=float<2>[1, 2]}
+  )";
+  for (const std::string_view node :
+       {"y = If(i, i, x) {Tout=[int32, float], then_branch=@misfit, else_branch=@keep}",
+        "y = While(i, x) {cond=@more, body=@misfit}"}) {
+    ASSERT_OK_AND_ASSIGN(const CompiledModel model, CompiledModel::Of(Cat(kFunctions, node)));
+    EXPECT_EQ(model.Call({Int(0)}).code, 0) << node;
+    EXPECT_EQ(model.Call({Int(1)}).code, kFailedCheck) << node;
+  }
+}
+
 }  // namespace
 }  // namespace graft::test

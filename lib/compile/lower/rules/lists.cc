@@ -52,13 +52,13 @@ class ListEditor {
 
   void Hold(Array items) {
     list_.items = items.value();
-    list_.length = items.size(0);
+    list_.length = list_.written_end = items.size(0);
   }
 
   void Resize(int64_t length) {
     if (!site_.Require(length >= 0 && length <= INT32_MAX, "the length is ", length)) return;
     if (list_.items != nullptr && length != list_.length) {
-      Hold(site_.ToArray(Datum(list_.items)).Pad(0, 0, length - list_.length));
+      list_.items = site_.ToArray(Datum(list_.items)).Pad(0, 0, length - list_.length).value();
     }
     list_.length = length;
   }
@@ -77,7 +77,8 @@ class ListEditor {
     const Array indices = site_.InputOfRank(input, 0, 1);
     if (IsEveryIndex(input) && updates.size(0) == length()) return Hold(updates);
     const Sizes item = updates.sizes(indices.rank(), kMaxRank);
-    Hold(ItemsLike(updates, item).Scatter(indices, updates));
+    list_.items = ItemsLike(updates, item).Scatter(indices, updates).value();
+    list_.written_end = std::max(list_.written_end, EndOfIndices(input));
   }
 
   Array Read(int input, const ShapeSpec& hint) {
@@ -102,6 +103,14 @@ class ListEditor {
                              ShapeSpec::Of(items.sizes(1, kMaxRank))));
     }
     return items;
+  }
+
+  // No index in `input` that is in range is this high.
+  int64_t EndOfIndices(int input) {
+    if (site_.constant(input) == nullptr) return length();
+    int64_t last = -1;
+    for (const int64_t index : site_.Integers(input)) last = std::max(last, index);
+    return std::min(last, length() - 1) + 1;
   }
 
   // Whether the indices are [0, 1, ..., length - 1], as they are to stack or unstack.
@@ -179,7 +188,13 @@ Outcome WriteItems(Site& site) {
   return editor.Finish();
 }
 
-Outcome ReadListItems(Site& site) { return ListEditor(site).Read(1, ShapeIn(site, 2)); }
+Outcome GetListItem(Site& site) { return ListEditor(site).Read(1, ShapeIn(site, 2)); }
+
+// Even a scalar index gives a stack of items.
+Outcome GatherListItems(Site& site) {
+  const Array items = ListEditor(site).Read(1, ShapeIn(site, 2));
+  return site.Input(1).rank() == 0 ? items.InsertAxis(0) : items;
+}
 
 Outcome ReadArrayItems(Site& site) {
   return ListEditor(site).Read(1, site.attr("element_shape").shape());
@@ -261,8 +276,8 @@ constexpr Rule kListRules[] = {
     {Op::kTensorListConcatV2, ConcatItems},
     {Op::kTensorListElementShape, ElementShape},
     {Op::kTensorListFromTensor, FromTensor},
-    {Op::kTensorListGather, ReadListItems},
-    {Op::kTensorListGetItem, ReadListItems},
+    {Op::kTensorListGather, GatherListItems},
+    {Op::kTensorListGetItem, GetListItem},
     {Op::kTensorListLength, Length},
     {Op::kTensorListPopBack, PopBack},
     {Op::kTensorListPushBack, PushBack},
