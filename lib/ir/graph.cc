@@ -50,12 +50,7 @@ const Module& Graph::module() const { return *state_->owner; }
 
 [[gnu::flatten]] std::vector<const Node*> Graph::FindAll(
     std::span<const std::string_view> names) const {
-  std::vector<Name> hashed;
-  hashed.reserve(names.size());
-  for (const std::string_view name : names) names_->Prefetch(hashed.emplace_back(name));
-  std::vector<const Node*> found(names.size());
-  std::ranges::transform(hashed, found.begin(), [&](Name name) { return names_->Find(name); });
-  return found;
+  return names_->FindAll(names);
 }
 
 absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "graft/ir/graph.h"
@@ -27,7 +29,26 @@ class Graph::NameIndex {
     return found != entries_.end() && !found->node->is_erased() ? found->node : nullptr;
   }
 
-  void Prefetch(Name name) const { entries_.prefetch(name); }
+  // A lookup reads the table, a node and its name, each only once the last has arrived. So each
+  // loop here fetches one of those for all the names.
+  std::vector<const Node*> FindAll(std::span<const std::string_view> texts) const {
+    std::vector<Name> names;
+    names.reserve(texts.size());
+    for (const std::string_view text : texts) entries_.prefetch(names.emplace_back(text));
+    std::vector<const Node*> nodes(names.size());
+    for (size_t i = 0; i < names.size(); ++i) {
+      const auto likely = entries_.find(AnyWithHash{names[i].hash});
+      if (likely == entries_.end()) continue;
+      nodes[i] = likely->node;
+      __builtin_prefetch(nodes[i]);
+      __builtin_prefetch(&nodes[i]->name_hash_);
+    }
+    for (const Node* node : nodes) {
+      if (node != nullptr) __builtin_prefetch(node->name().data());
+    }
+    for (size_t i = 0; i < names.size(); ++i) nodes[i] = Find(names[i]);
+    return nodes;
+  }
 
   // Gives `node` the name, unless a live node has it.
   bool Insert(Name name, Node& node) {
@@ -49,11 +70,17 @@ class Graph::NameIndex {
 
     mutable const Node* node;
   };
+  struct AnyWithHash {
+    size_t hash;
+  };
   struct ByName {
     using is_transparent = void;
 
     size_t operator()(Name name) const { return name.hash; }
     bool operator()(Name a, Name b) const { return a.hash == b.hash && a.text == b.text; }
+    size_t operator()(AnyWithHash any) const { return any.hash; }
+    bool operator()(Entry /*entry*/, AnyWithHash /*any*/) const { return true; }
+    bool operator()(AnyWithHash /*any*/, Entry /*entry*/) const { return true; }
   };
 
   absl::flat_hash_set<Entry, ByName, ByName> entries_;

@@ -1,5 +1,6 @@
 #include "io/graph_def/conventions.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -25,19 +26,32 @@ Mask Allowed(Block c) {
   return InRange(c | kLowercaseBit, 'a', 'z') | InRange(c, '-', '9') | (c == '_') | (c == '>');
 }
 
+// The end of `name`, padded if need be. It is put together in registers, since reading a block
+// that was just stored in pieces stalls.
+Block LastBlock(std::string_view name) {
+  using Words [[gnu::vector_size(16)]] = uint64_t;
+  const auto word_at = [&](size_t at) {
+    uint64_t word = 0;
+    std::memcpy(&word, &name[at], sizeof(word));
+    return word;
+  };
+  if (name.size() >= sizeof(uint64_t)) {
+    const size_t last = name.size() - sizeof(uint64_t);
+    return std::bit_cast<Block>(
+        Words{word_at(last - std::min(last, sizeof(uint64_t))), word_at(last)});
+  }
+  uint64_t word = std::bit_cast<Words>(Block{} + '_')[0];
+  for (const unsigned char c : name) word = (word << 8) | c;
+  return std::bit_cast<Block>(Words{word, word});
+}
+
 }  // namespace
 
 bool IsNodeNameCharacter(char c) { return Allowed(Block{static_cast<unsigned char>(c)})[0] != 0; }
 
 bool IsValidNodeName(std::string_view name) {
   if (name.empty() || name[0] == '-' || name[0] == '/' || name[0] == '>') return false;
-  // The last block is padded, or else overlaps the one before.
-  Block block = Block{} + '_';
-  if (name.size() < sizeof(Block)) {
-    std::memcpy(&block, name.data(), name.size());
-  } else {
-    std::memcpy(&block, &name[name.size() - sizeof(Block)], sizeof(Block));
-  }
+  Block block = LastBlock(name);
   Mask allowed = Allowed(block);
   for (size_t at = 0; at + sizeof(Block) < name.size(); at += sizeof(Block)) {
     std::memcpy(&block, &name[at], sizeof(Block));

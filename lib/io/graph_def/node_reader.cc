@@ -79,7 +79,11 @@ void ModernizePlaceholder(AttrList& attrs) {
 }  // namespace
 
 absl::Status NodeDefView::Read(std::string_view encoding) {
-  name = op = device = attr_fields = extra_fields = std::string_view();
+  name = {};
+  op = {};
+  device = {};
+  attr_fields = {};
+  extra_fields = {};
   data_inputs.clear();
   control_inputs.clear();
   bool has_late_data_input = false;

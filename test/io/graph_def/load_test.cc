@@ -104,7 +104,7 @@ TEST(Load, ChecksEveryByteOfAName) {
     const bool is_allowed =
         absl::ascii_isalnum(byte) || std::string_view("_./->").find(byte) != std::string_view::npos;
     EXPECT_EQ(io::IsNodeNameCharacter(byte), is_allowed) << byte;
-    for (const size_t size : {2, 15, 16, 17, 32, 33}) {
+    for (const size_t size : {2, 7, 8, 9, 15, 16, 17, 32, 33}) {
       for (size_t at = 1; at < size; ++at) {
         std::string name(size, 'a');
         name[at] = static_cast<char>(byte);
