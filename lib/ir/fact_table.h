@@ -45,7 +45,7 @@ class FactTable {
     return At(edge.producer_id(), edge.source().port);
   }
 
-  // One for each output of a node that it contains.
+  // One for each output, blank if it has none yet. A node newer than the table needs Reset() first.
   std::span<Facts> outputs(const Node& node) {
     if (slots_[node.id()].count != static_cast<uint32_t>(node.num_outputs())) return Reset(node);
     return {facts_.data() + slots_[node.id()].first, slots_[node.id()].count};

@@ -29,23 +29,12 @@ class Graph::NameIndex {
     return found != entries_.end() && !found->node->is_erased() ? found->node : nullptr;
   }
 
-  // A lookup reads the table, a node and its name, each only once the last has arrived. So each
-  // loop here fetches one of those for all the names.
   std::vector<const Node*> FindAll(std::span<const std::string_view> texts) const {
     std::vector<Name> names;
     names.reserve(texts.size());
     for (const std::string_view text : texts) entries_.prefetch(names.emplace_back(text));
     std::vector<const Node*> nodes(names.size());
-    for (size_t i = 0; i < names.size(); ++i) {
-      const auto likely = entries_.find(AnyWithHash{names[i].hash});
-      if (likely == entries_.end()) continue;
-      nodes[i] = likely->node;
-      __builtin_prefetch(nodes[i]);
-      __builtin_prefetch(&nodes[i]->name_hash_);
-    }
-    for (const Node* node : nodes) {
-      if (node != nullptr) __builtin_prefetch(node->name().data());
-    }
+    if (entries_.size() > kFewEntries) PrefetchLikelyNodes(names, nodes);
     for (size_t i = 0; i < names.size(); ++i) nodes[i] = Find(names[i]);
     return nodes;
   }
@@ -65,6 +54,10 @@ class Graph::NameIndex {
   int64_t NextSuffix() { return ++last_suffix_; }
 
  private:
+  // So few are in the cache. Newer releases of Abseil also assert, of a small table, that equal
+  // keys have equal hashes, which an AnyWithHash does not obey.
+  static constexpr size_t kFewEntries = 256;
+
   struct Entry {
     operator Name() const { return Name(*node); }
 
@@ -82,6 +75,21 @@ class Graph::NameIndex {
     bool operator()(Entry /*entry*/, AnyWithHash /*any*/) const { return true; }
     bool operator()(AnyWithHash /*any*/, Entry /*entry*/) const { return true; }
   };
+
+  // A lookup reads the table, a node and its name, each only once the last has arrived. So each
+  // loop fetches one of those for all the names.
+  void PrefetchLikelyNodes(std::span<const Name> names, std::span<const Node*> nodes) const {
+    for (size_t i = 0; i < names.size(); ++i) {
+      const auto likely = entries_.find(AnyWithHash{names[i].hash});
+      if (likely == entries_.end()) continue;
+      nodes[i] = likely->node;
+      __builtin_prefetch(nodes[i]);
+      __builtin_prefetch(&nodes[i]->name_hash_);
+    }
+    for (const Node* node : nodes) {
+      if (node != nullptr) __builtin_prefetch(node->name().data());
+    }
+  }
 
   absl::flat_hash_set<Entry, ByName, ByName> entries_;
   int64_t last_suffix_ = 0;

@@ -19,6 +19,19 @@ constexpr std::string_view kDiamond = R"(
   sum = AddV2(a, b, ^a)
 )";
 
+TEST(Graph, FindAllAgreesWithFindInSmallAndLargeGraphs) {
+  for (const int num_more : {0, 1000}) {
+    Module module = test::Parse(kDiamond);
+    Graph& graph = module.main();
+    for (int i = 0; i < num_more; ++i) graph.AddCopy(Cat('n', i), *graph.Find("gate"));
+    graph.Erase(*graph.Find("sum"));
+    graph.Rename(*graph.Find("b"), "c");
+    const std::string_view names[] = {"a", "sum", "b", "c", "absent"};
+    EXPECT_THAT(graph.FindAll(names),
+                testing::ElementsAre(graph.Find("a"), nullptr, nullptr, graph.Find("c"), nullptr));
+  }
+}
+
 TEST(Graph, ReplaceAllUsesSparesTheNewSource) {
   Module module = test::Parse(kDiamond);
   Graph& graph = module.main();
