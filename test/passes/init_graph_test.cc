@@ -203,6 +203,33 @@ TEST(InitGraph, AnAssignmentNeedsItsVariable) {
   EXPECT_OK(InitGraph(module, {.fetches = {{"assign"}}}));
 }
 
+TEST(InitGraph, WhatIsComputedFromAFeedInsideALoopNeedsNoEnter) {
+  constexpr std::string_view kLoop = R"(
+    x = Placeholder() {dtype=int32, shape=<>}
+    start = Enter(x) {frame_name='f'}
+    i = Merge(start, next)
+    negated = Neg(i)
+    more = Less(negated, i)
+    cond = LoopCond(more)
+    turn = Switch(i, cond)
+    step = Identity(turn:1)
+    square = Square(step)
+    change = Neg(square)
+    sum = AddV2(step, change)
+    next = NextIteration(sum)
+    out = Exit(turn)
+  )";
+  Module module = test::Parse(kLoop);
+  ASSERT_OK(InitGraph(module, {.feeds = {{"x"}, {"square"}}, .fetches = {{"out"}}}));
+  EXPECT_FALSE(module.main().has_v1_control_flow());
+  EXPECT_EQ(Print(*module.main().Find("change")), "change = Neg(_arg_1)");
+
+  Module malformed = test::Parse(kLoop);
+  Graph& graph = malformed.main();
+  graph.SetInput(*graph.Find("change"), 0, graph.Find("x")->output());
+  EXPECT_ERROR(InitGraph(malformed, {.feeds = {{"x"}}, .fetches = {{"out"}}}), "only an Enter");
+}
+
 TEST(Prune, FeedsBecomePlaceholdersUnderTheirOwnNamesWherePossible) {
   Module module = test::Parse(kModel);
   ASSERT_OK_AND_ASSIGN(

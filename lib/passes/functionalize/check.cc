@@ -18,7 +18,7 @@ class Checker {
   Checker(const Graph& graph, const Nesting& nesting)
       : nesting_(nesting), contexts_(nesting.contexts()), repeatable_(graph) {}
 
-  absl::Status Run() {
+  absl::Status Run(bool allow_missing_enters) {
     for (ContextId id = 0; id < contexts_.size(); ++id) GRAFT_RETURN_IF_ERROR(CheckContext(id));
     const bool any_test_has_effects = FindTestsWithEffects();
     for (const Node* node : nesting_.involved()) {
@@ -26,7 +26,7 @@ class Checker {
       GRAFT_RETURN_IF_ERROR(CheckPlace(*node));
       GRAFT_RETURN_IF_ERROR(CheckRole(*node));
       if (any_test_has_effects) GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(*node));
-      GRAFT_RETURN_IF_ERROR(CheckInputsShareFrame(*node));
+      if (!allow_missing_enters) GRAFT_RETURN_IF_ERROR(CheckInputsShareFrame(*node));
     }
     return absl::OkStatus();
   }
@@ -274,8 +274,9 @@ class Checker {
 
 }  // namespace
 
-absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting) {
-  return Checker(graph, nesting).Run();
+absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting,
+                              bool allow_missing_enters) {
+  return Checker(graph, nesting).Run(allow_missing_enters);
 }
 
 }  // namespace graft::functionalize

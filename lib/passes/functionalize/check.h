@@ -7,6 +7,7 @@
 namespace graft::functionalize {
 
 // Fails, naming a node, unless every live loop and conditional has a functional form.
-absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting);
+absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting,
+                              bool allow_missing_enters);
 
 }  // namespace graft::functionalize
