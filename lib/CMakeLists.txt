@@ -24,8 +24,7 @@ graft_component(pass_manager PUBLIC graft::ir)
 graft_component(testing PUBLIC graft::pass_manager)
 
 graft_component(passes/functionalize PUBLIC graft::ir PRIVATE graft::control_contexts)
-graft_component(passes/init_graph PUBLIC graft::ir
-  PRIVATE graft::control_contexts graft::functionalize)
+graft_component(passes/init_graph PUBLIC graft::ir PRIVATE graft::functionalize)
 graft_component(passes/inline PUBLIC graft::ir PRIVATE graft::control_contexts)
 graft_component(passes/rearrange_arguments PUBLIC graft::ir PRIVATE graft::inline)
 graft_component(passes/freeze PUBLIC graft::ir)

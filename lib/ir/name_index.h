@@ -29,12 +29,19 @@ class Graph::NameIndex {
     return found != entries_.end() && !found->node->is_erased() ? found->node : nullptr;
   }
 
+  // A lookup reads the table, a node and its name, each only once the last has arrived. So each
+  // loop here fetches one of those for all the names, and is short enough that its misses overlap.
   std::vector<const Node*> FindAll(std::span<const std::string_view> texts) const {
     std::vector<Name> names;
     names.reserve(texts.size());
     for (const std::string_view text : texts) entries_.prefetch(names.emplace_back(text));
+    for (const Name name : names) {
+      const auto likely = entries_.find(Hash{name.hash});
+      if (likely == entries_.end()) continue;
+      __builtin_prefetch(likely->node);
+      __builtin_prefetch(likely->node->name().data());
+    }
     std::vector<const Node*> nodes(names.size());
-    if (entries_.size() > kFewEntries) PrefetchLikelyNodes(names, nodes);
     for (size_t i = 0; i < names.size(); ++i) nodes[i] = Find(names[i]);
     return nodes;
   }
@@ -54,42 +61,24 @@ class Graph::NameIndex {
   int64_t NextSuffix() { return ++last_suffix_; }
 
  private:
-  // So few are in the cache. Newer releases of Abseil also assert, of a small table, that equal
-  // keys have equal hashes, which an AnyWithHash does not obey.
-  static constexpr size_t kFewEntries = 256;
-
   struct Entry {
     operator Name() const { return Name(*node); }
 
     mutable const Node* node;
   };
-  struct AnyWithHash {
-    size_t hash;
+  // A key that equals every name with this hash.
+  struct Hash {
+    size_t value;
   };
   struct ByName {
     using is_transparent = void;
 
     size_t operator()(Name name) const { return name.hash; }
     bool operator()(Name a, Name b) const { return a.hash == b.hash && a.text == b.text; }
-    size_t operator()(AnyWithHash any) const { return any.hash; }
-    bool operator()(Entry /*entry*/, AnyWithHash /*any*/) const { return true; }
-    bool operator()(AnyWithHash /*any*/, Entry /*entry*/) const { return true; }
+    size_t operator()(Hash hash) const { return hash.value; }
+    bool operator()(Name name, Hash hash) const { return name.hash == hash.value; }
+    bool operator()(Hash hash, Name name) const { return name.hash == hash.value; }
   };
-
-  // A lookup reads the table, a node and its name, each only once the last has arrived. So each
-  // loop fetches one of those for all the names.
-  void PrefetchLikelyNodes(std::span<const Name> names, std::span<const Node*> nodes) const {
-    for (size_t i = 0; i < names.size(); ++i) {
-      const auto likely = entries_.find(AnyWithHash{names[i].hash});
-      if (likely == entries_.end()) continue;
-      nodes[i] = likely->node;
-      __builtin_prefetch(nodes[i]);
-      __builtin_prefetch(&nodes[i]->name_hash_);
-    }
-    for (const Node* node : nodes) {
-      if (node != nullptr) __builtin_prefetch(node->name().data());
-    }
-  }
 
   absl::flat_hash_set<Entry, ByName, ByName> entries_;
   int64_t last_suffix_ = 0;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstddef>
+#include <cstdlib>
 #include <utility>
 
 #include "graft/ir/float16.h"
@@ -219,8 +220,7 @@ bool Tensor::operator==(const Tensor& other) const {
 }
 
 TensorBuffer::TensorBuffer(DataType dtype, std::span<const int64_t> sizes) {
-  [[maybe_unused]] const absl::Status status = tensor_.SetShape(dtype, sizes);
-  assert(status.ok());
+  if (!tensor_.SetShape(dtype, sizes).ok()) std::abort();
   using Block = std::max_align_t;
   const size_t size = tensor_.num_elements_ * ElementSize(dtype);
   auto blocks = std::make_shared_for_overwrite<Block[]>((size / sizeof(Block)) + 1);

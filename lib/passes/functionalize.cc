@@ -26,10 +26,9 @@ struct Plan {
   Schedule schedule = {};
 };
 
-absl::StatusOr<Plan> MakePlan(const Graph& graph, bool is_function,
-                              const FunctionalizeOptions& options) {
+absl::StatusOr<Plan> MakePlan(const Graph& graph, bool is_function) {
   Plan plan{Nesting(graph, is_function)};
-  GRAFT_RETURN_IF_ERROR(CheckConvertible(graph, plan.nesting, options.allow_missing_enters));
+  GRAFT_RETURN_IF_ERROR(CheckConvertible(graph, plan.nesting));
   GRAFT_ASSIGN_OR_RETURN(plan.refs, PlanRefs(graph, plan.nesting));
   GRAFT_ASSIGN_OR_RETURN(plan.schedule, MakeSchedule(graph, plan.nesting));
   return plan;
@@ -54,13 +53,12 @@ absl::Status CarryOut(Plan& plan, Graph& graph, bool is_rehearsal, Functionalize
 
 // Carrying out the plan that this returns cannot fail. Where that is in doubt, it is tried on a
 // copy.
-absl::StatusOr<Plan> MakeSafePlan(const Graph& graph, Module& module,
-                                  const FunctionalizeOptions& options) {
+absl::StatusOr<Plan> MakeSafePlan(const Graph& graph, Module& module) {
   const bool is_function = !graph.function_name().empty();
-  GRAFT_ASSIGN_OR_RETURN(Plan plan, MakePlan(graph, is_function, options));
+  GRAFT_ASSIGN_OR_RETURN(Plan plan, MakePlan(graph, is_function));
   if (!MayHaveTooManyResults(graph, plan.nesting)) return plan;
   const std::unique_ptr<Graph> copy = module.CopyGraph(graph);
-  GRAFT_ASSIGN_OR_RETURN(Plan trial, MakePlan(*copy, is_function, options));
+  GRAFT_ASSIGN_OR_RETURN(Plan trial, MakePlan(*copy, is_function));
   FunctionalizeResult ignored;
   const absl::Status status = CarryOut(trial, *copy, /*is_rehearsal=*/true, ignored);
   if (status.ok()) return plan;
@@ -72,7 +70,7 @@ absl::StatusOr<FunctionalizeResult> Run(Module& module, const FunctionalizeOptio
   absl::flat_hash_map<const Graph*, Plan> plans;
   for (const Graph* graph : graphs) {
     if (!graph->has_v1_control_flow()) continue;
-    GRAFT_ASSIGN_OR_RETURN(Plan plan, MakeSafePlan(*graph, module, options));
+    GRAFT_ASSIGN_OR_RETURN(Plan plan, MakeSafePlan(*graph, module));
     plans.emplace(graph, std::move(plan));
   }
   FunctionalizeResult result;
@@ -83,8 +81,8 @@ absl::StatusOr<FunctionalizeResult> Run(Module& module, const FunctionalizeOptio
     if (!graph->has_v1_control_flow()) continue;
     // The concrete copy of a polymorphic function has no plan yet.
     auto planned = plans.extract(graph);
-    GRAFT_ASSIGN_OR_RETURN(Plan plan, planned ? std::move(planned.mapped())
-                                              : MakePlan(*graph, /*is_function=*/true, options));
+    GRAFT_ASSIGN_OR_RETURN(
+        Plan plan, planned ? std::move(planned.mapped()) : MakePlan(*graph, /*is_function=*/true));
     GRAFT_RETURN_IF_ERROR(CarryOut(plan, *graph, /*is_rehearsal=*/false, result));
     if (!options.keep_dangling_colocations) GRAFT_RETURN_IF_ERROR(DropDanglingColocations(*graph));
   }

@@ -367,15 +367,6 @@ TEST(Functionalize, RefusesAndChangesNothing) {
       {Cat(kLoop, handle, "bad = ResourceCountUpTo(handle) {limit=9, T=int32}\n",
            "y = AddV2(step, bad)\n", "next = NextIteration(y)\n out = Exit(turn)"),
        "'bad'", "side effects"},
-      {Cat(kLoop, "y = Neg(x)\n next = NextIteration(step, ^y)\n out = Exit(turn)"), "'next'",
-       "'step' is in the loop 'f', but 'y' is not"},
-      {closed + "out = Exit(turn, ^x)", "'out'", "'x' is not, and only an Enter"},
-      {Cat(kLoop, "y = Neg(x)\n bad = ControlTrigger(^y, ^step)\n",
-           "next = NextIteration(step, ^bad)\n out = Exit(turn)"),
-       "'bad'", "'step' is in the loop 'f', but 'y' is not"},
-      {Cat(kLoop, "y = Neg(x)\n bad = AddV2(y, step)\n",
-           "next = NextIteration(bad)\n out = Exit(turn)"),
-       "'bad'", "only an Enter"},
       {forks + "r = TemporaryVariable() {dtype=int32, shape=<>}\n" +
            "bad = Assign(r, s)\n out = Merge(bad, s:1)",
        "'bad'", "same VariableV2"},
@@ -389,10 +380,11 @@ TEST(Functionalize, RefusesAndChangesNothing) {
   }
 }
 
-TEST(Functionalize, LoopMayReadAFedTensorOrAConstantWithoutAnEnter) {
-  for (const std::string_view inputs : {"step, x", "step, zero", "step, step, ^zero"}) {
-    Module module = WithInputs(
-        kLoop, Cat("y = AddV2(", inputs, ")\n next = NextIteration(y)\n out = Exit(turn)"));
+TEST(Functionalize, LoopMayReadFromOutsideWithoutAnEnter) {
+  for (const std::string_view inputs :
+       {"step, x", "step, zero", "step, minus", "step, step, ^minus"}) {
+    Module module = WithInputs(kLoop, Cat("minus = Neg(x)\n y = AddV2(", inputs,
+                                          ")\n next = NextIteration(y)\n out = Exit(turn)"));
     EXPECT_OK(FunctionalizeWholly(module)) << inputs;
   }
 }

@@ -220,14 +220,14 @@ TEST(InitGraph, WhatIsComputedFromAFeedInsideALoopNeedsNoEnter) {
     out = Exit(turn)
   )";
   Module module = test::Parse(kLoop);
-  ASSERT_OK(InitGraph(module, {.feeds = {{"x"}, {"square"}}, .fetches = {{"out"}}}));
+  const Config config = {.feeds = {{"x"}, {"square"}}, .fetches = {{"out"}}};
+  ASSERT_OK(InitGraph(module, config));
   EXPECT_FALSE(module.main().has_v1_control_flow());
   EXPECT_EQ(Print(*module.main().Find("change")), "change = Neg(_arg_1)");
 
-  Module malformed = test::Parse(kLoop);
-  Graph& graph = malformed.main();
-  graph.SetInput(*graph.Find("change"), 0, graph.Find("x")->output());
-  EXPECT_ERROR(InitGraph(malformed, {.feeds = {{"x"}}, .fetches = {{"out"}}}), "only an Enter");
+  Module pruned = test::Parse(kLoop);
+  ASSERT_OK(Prune(pruned, config));
+  EXPECT_OK(InitGraph(pruned, config));
 }
 
 TEST(Prune, FeedsBecomePlaceholdersUnderTheirOwnNamesWherePossible) {

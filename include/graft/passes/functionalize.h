@@ -10,9 +10,6 @@ struct FunctionalizeOptions {
   // Leaves `_class` attributes that name nodes which are gone, as TensorFlow's own pass does,
   // although tf.import_graph_def refuses them.
   bool keep_dangling_colocations = false;
-  // Lets any value or control edge into a loop without an Enter. Feeding a tensor inside a loop
-  // leaves such edges, since what is computed from the feed alone is then outside.
-  bool allow_missing_enters = false;
 };
 
 struct FunctionalizeResult {

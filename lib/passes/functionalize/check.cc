@@ -1,7 +1,6 @@
 #include "passes/functionalize/check.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "graft/ir/purity.h"
@@ -18,7 +17,7 @@ class Checker {
   Checker(const Graph& graph, const Nesting& nesting)
       : nesting_(nesting), contexts_(nesting.contexts()), repeatable_(graph) {}
 
-  absl::Status Run(bool allow_missing_enters) {
+  absl::Status Run() {
     for (ContextId id = 0; id < contexts_.size(); ++id) GRAFT_RETURN_IF_ERROR(CheckContext(id));
     const bool any_test_has_effects = FindTestsWithEffects();
     for (const Node* node : nesting_.involved()) {
@@ -26,7 +25,6 @@ class Checker {
       GRAFT_RETURN_IF_ERROR(CheckPlace(*node));
       GRAFT_RETURN_IF_ERROR(CheckRole(*node));
       if (any_test_has_effects) GRAFT_RETURN_IF_ERROR(CheckValuesFromTest(*node));
-      if (!allow_missing_enters) GRAFT_RETURN_IF_ERROR(CheckInputsShareFrame(*node));
     }
     return absl::OkStatus();
   }
@@ -86,31 +84,6 @@ class Checker {
     }
     return absl::OkStatus();
   }
-
-  // As TensorFlow's executor demands. A graph input may be read in any loop, though, since that is
-  // what feeding a tensor there leaves. So may a Const that waits for nothing: it means the same in
-  // every frame.
-  absl::Status CheckInputsShareFrame(const Node& node) const {
-    const Node* innermost = nullptr;
-    const Node* stray = nullptr;
-    const auto compare = [&](const Node& producer) {
-      if (producer.op() == Op::kConst && producer.control_inputs().empty()) return;
-      if (innermost == nullptr) innermost = &producer;
-      if (FrameOf(producer) == FrameOf(*innermost)) return;
-      const bool is_deeper = FrameOf(producer) > FrameOf(*innermost);
-      stray = is_deeper ? std::exchange(innermost, &producer) : &producer;
-    };
-    for (const Edge& edge : node.input_edges()) {
-      if (!IsGraphInput(edge.producer())) compare(edge.producer());
-    }
-    for (const ControlEdge& edge : node.control_inputs()) compare(edge.producer());
-    if (stray == nullptr) return absl::OkStatus();
-    return InvalidArgument(node, ": its input '", innermost->name(), "' is in ",
-                           Describe(FrameOf(*innermost)), ", but '", stray->name(),
-                           "' is not, and only an Enter leads into a loop");
-  }
-
-  ContextId FrameOf(const Node& node) const { return contexts_[nesting_.of(node)].frame; }
 
   std::string Describe(ContextId id) const {
     if (nesting_.IsBranch(id)) return Cat("a branch on '", contexts_[id].predicate, "'");
@@ -274,9 +247,8 @@ class Checker {
 
 }  // namespace
 
-absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting,
-                              bool allow_missing_enters) {
-  return Checker(graph, nesting).Run(allow_missing_enters);
+absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting) {
+  return Checker(graph, nesting).Run();
 }
 
 }  // namespace graft::functionalize

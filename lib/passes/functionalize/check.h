@@ -7,7 +7,6 @@
 namespace graft::functionalize {
 
 // Fails, naming a node, unless every live loop and conditional has a functional form.
-absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting,
-                              bool allow_missing_enters);
+absl::Status CheckConvertible(const Graph& graph, const Nesting& nesting);
 
 }  // namespace graft::functionalize

@@ -1,9 +1,7 @@
 #include "graft/passes/init_graph.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "graft/analysis/control_contexts.h"
 #include "graft/ir/calls.h"
 #include "graft/ir/purity.h"
 #include "graft/passes/functionalize.h"
@@ -112,18 +110,6 @@ absl::Status CheckFetchTypes(const Cut& cut) {
   return absl::OkStatus();
 }
 
-bool FeedsInsideLoop(const Graph& graph, const Cut& cut) {
-  // Most graphs are fed only at inputs that wait for nothing, and need no analysis.
-  const auto has_producers = [](const Endpoint& feed) {
-    return feed.output.node->num_inputs() > 0 || !feed.output.node->control_inputs().empty();
-  };
-  if (std::ranges::none_of(cut.feeds, has_producers)) return false;
-  const ControlContexts contexts(graph);
-  return std::ranges::any_of(cut.feeds, [&](const Endpoint& feed) {
-    return contexts[contexts.of(*feed.output.node)].frame != kRootContext;
-  });
-}
-
 }  // namespace
 
 absl::Status InitGraph(Module& module, const Config& config, const InitGraphOptions& options) {
@@ -136,9 +122,6 @@ absl::Status InitGraph(Module& module, const Config& config, const InitGraphOpti
   GRAFT_RETURN_IF_ERROR(CheckFetchTypes(cut));
   GRAFT_ASSIGN_OR_RETURN(const std::vector<FoundVariable> variables,
                          FindVariables(graph, config.variables));
-  // Like TensorFlow's, this pass leaves the attributes of surviving nodes alone.
-  const FunctionalizeOptions functionalize = {.keep_dangling_colocations = true,
-                                              .allow_missing_enters = FeedsInsideLoop(graph, cut)};
 
   const std::vector<Output> arguments = AddFeedArguments(graph, config, cut);
   const std::vector<Output> fetched = ApplyCut(graph, cut, arguments);
@@ -147,7 +130,8 @@ absl::Status InitGraph(Module& module, const Config& config, const InitGraphOpti
   AddVariableArguments(graph, config, variables);
   dump("pruned");
 
-  GRAFT_RETURN_IF_ERROR(Functionalize(module, functionalize).status());
+  // Like TensorFlow's, this pass leaves the attributes of surviving nodes alone.
+  GRAFT_RETURN_IF_ERROR(Functionalize(module, {.keep_dangling_colocations = true}).status());
   GRAFT_RETURN_IF_ERROR(RemoveUnusedFunctions(module));
   dump("functionalized");
   return absl::OkStatus();
