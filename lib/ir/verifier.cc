@@ -38,13 +38,7 @@ absl::Status VerifyReadersAgree(Output value) {
 
 absl::Status Verify(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
-    const DataType* expected = node.operation().input_types().data();
-    for (const Edge& edge : node.input_edges()) {
-      const Output source = edge.source();
-      const DataType type = *expected++;
-      if (source && source.node->operation().output_types()[source.port] == type) continue;
-      GRAFT_RETURN_IF_ERROR(VerifyInput(edge));
-    }
+    for (const Edge& edge : node.input_edges()) GRAFT_RETURN_IF_ERROR(VerifyInput(edge));
     for (int port = 0; node.op() == Op::kUnknown && port < node.num_outputs(); ++port) {
       GRAFT_RETURN_IF_ERROR(VerifyReadersAgree(node.output(port)));
     }

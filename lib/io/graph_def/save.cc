@@ -25,7 +25,7 @@ absl::Status CheckReadable(size_t size) {
                        " bytes, and TensorFlow cannot read one over 2 GiB");
 }
 
-absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& out) {
+absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes) {
   const io::SavedNames names(graph);
   std::string port;
   for (const Node& node : graph.nodes()) {
@@ -42,13 +42,14 @@ absl::Status AddNodes(const Graph& graph, io::NodeWriter& nodes, FieldWriter& ou
       nodes.AddInput(names[*source.node], port);
     }
     nodes.Finish(node, names);
-    GRAFT_RETURN_IF_ERROR(CheckReadable(out.size()));
+    GRAFT_RETURN_IF_ERROR(CheckReadable(nodes.out().size()));
   }
   return absl::OkStatus();
 }
 
-absl::Status AddLibrary(const Module& module, io::NodeWriter& nodes, FieldWriter& out) {
+absl::Status AddLibrary(const Module& module, io::NodeWriter& nodes) {
   using Library = tf::FunctionDefLibrary;
+  FieldWriter& out = nodes.out();
   const ModuleInfo& info = module.info();
   if (module.functions().empty() && info.gradients.empty() && info.extra_library_fields.empty()) {
     return absl::OkStatus();
@@ -94,8 +95,8 @@ absl::StatusOr<FieldWriter> Encode(const Module& module) {
   FieldWriter out;
   out.Reserve(GuessSize(module.main()));
   io::NodeWriter nodes(module.info().producer_version, out);
-  GRAFT_RETURN_IF_ERROR(AddNodes(module.main(), nodes, out));
-  GRAFT_RETURN_IF_ERROR(AddLibrary(module, nodes, out));
+  GRAFT_RETURN_IF_ERROR(AddNodes(module.main(), nodes));
+  GRAFT_RETURN_IF_ERROR(AddLibrary(module, nodes));
   AddVersions(module.info(), out);
   out.Append(module.info().extra_fields);
   GRAFT_RETURN_IF_ERROR(CheckReadable(out.size()));

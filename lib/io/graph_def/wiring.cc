@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "graft/ir/limits.h"
 #include "graft/support/status.h"
 
@@ -26,8 +25,7 @@ absl::Status Wiring::Add(const NodeDefView& def, const Operation& operation) {
   const NodeId id = graph_.id_limit();
   sources_.clear();
   for (const std::string_view input : def.data_inputs) {
-    const bool may_have_port = !input.empty() && absl::ascii_isdigit(input.back());
-    const TensorName source = may_have_port ? ParseTensorName(input) : TensorName{input};
+    const TensorName source = ParseTensorName(input);
     const Node* producer = FindCached(source.node, id);
     const bool is_ready = producer != nullptr && source.port < producer->num_outputs() &&
                           producer->op() != Op::kUnknown;
