@@ -9,6 +9,8 @@
 namespace graft {
 namespace {
 
+using internal::NamePrecedes;
+
 size_t HashOf(const ShapeSpec& shape) {
   size_t hash = shape.rank();
   for (const DimSpec& dim : shape.dims()) hash = absl::HashOf(hash, dim.size);
@@ -156,12 +158,12 @@ const AttrValue& AttrList::Get(std::string_view name) const {
   return value != nullptr ? *value : *kNone;
 }
 
-void AttrList::Set(std::string_view name, AttrValue value) {
+void AttrList::SetBeforeEnd(std::string_view name, AttrValue value) {
   const auto place = PlaceOf(attrs_, name);
-  if (place != attrs_.end() && place->name == name) {
+  if (place->name == name) {
     place->value = std::move(value);
   } else {
-    attrs_.insert(place, {std::string(name), std::move(value)});
+    attrs_.emplace(place, name, std::move(value));
   }
 }
 

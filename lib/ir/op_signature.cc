@@ -27,11 +27,15 @@ constexpr BuiltinRow kBuiltinRows[] = {
 #undef GRAFT_OP
 };
 
-// FNV-1a, since the table below is laid out by the compiler and Abseil's hash is seeded at run
-// time.
+// The table below is laid out by the compiler, so Abseil's hash, seeded at run time, will not do.
+// A few letters tell the names apart well enough, with no loop.
 constexpr uint32_t HashOfName(std::string_view name) {
-  uint32_t hash = 2166136261U;
-  for (const char letter : name) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+  if (name.empty()) return 0;
+  const size_t last = name.size() - 1;
+  uint32_t hash = name.size();
+  for (const size_t at : {size_t{0}, last / 4, last / 2, last - (last / 4), last}) {
+    hash = (hash * 31) + static_cast<uint8_t>(name[at]);
+  }
   return hash;
 }
 

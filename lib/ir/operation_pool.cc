@@ -6,11 +6,22 @@
 namespace graft {
 namespace {
 
+using std::literals::operator""sv;
+
 // Comparing these would read weights.
 bool HoldsTensor(const AttrList& attrs) {
   return std::ranges::any_of(attrs, [](const Attr& attr) {
     return attr.value.kind() == AttrKind::kTensor || attr.value.kind() == AttrKind::kTensors;
   });
+}
+
+bool IsOnlyTypedValue(const AttrList& attrs) {
+  if (attrs.size() != 2) return false;
+  const Attr& dtype = attrs.begin()[0];
+  const Attr& value = attrs.begin()[1];
+  return dtype.name == "dtype"sv && dtype.value.kind() == AttrKind::kType &&
+         value.name == "value"sv && value.value.kind() == AttrKind::kTensor &&
+         value.value.tensor().dtype() == dtype.value.type();
 }
 
 }  // namespace
@@ -64,7 +75,13 @@ absl::StatusOr<const Operation*> OperationPool::KeepOrShareDraft() {
 
 absl::StatusOr<const Operation*> OperationPool::Make(Op op, const OpSignature& signature,
                                                      AttrList&& attrs) {
-  Draft(op, signature, std::move(attrs));
+  Operation& draft = Draft(op, signature, std::move(attrs));
+  // Half of a model's operations are such constants, which leave nothing to share or to resolve.
+  if (op == Op::kConst && IsOnlyTypedValue(draft.attrs_)) {
+    draft.num_outputs_ = 1;
+    draft.types_ = arena_.New(draft.attrs_.begin()->value.type());
+    return &draft;
+  }
   return KeepOrShareDraft();
 }
 

@@ -15,12 +15,6 @@ namespace graft {
 inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
 inline std::string_view ToStd(absl::string_view text) { return {text.data(), text.size()}; }
 
-// As `a < b`, but with no call to memcmp if the first letters differ, as most attribute names do.
-inline bool NamePrecedes(std::string_view a, std::string_view b) {
-  if (a.empty() || b.empty() || a[0] == b[0]) return a < b;
-  return std::char_traits<char>::lt(a[0], b[0]);
-}
-
 struct TextHash {
   [[gnu::flatten]] size_t operator()(std::string_view text) const {
     return absl::HashOf(ToAbsl(text));

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "graft/ir/data_type.h"
@@ -22,6 +23,12 @@ namespace internal {
 // Spares a call to memcmp: attribute names mostly differ in their size or first letter, or are "T".
 constexpr bool IsSameAttrName(std::string_view a, std::string_view b) {
   return a.size() == b.size() && (a.empty() || (a[0] == b[0] && (a.size() == 1 || a == b)));
+}
+
+// As `a < b`, with no call to memcmp if the first letters differ.
+constexpr bool NamePrecedes(std::string_view a, std::string_view b) {
+  if (a.empty() || b.empty() || a[0] == b[0]) return a < b;
+  return std::char_traits<char>::lt(a[0], b[0]);
 }
 
 }  // namespace internal
@@ -140,6 +147,7 @@ class AttrValue {
 };
 
 struct Attr {
+  Attr(std::string_view name, AttrValue value) : name(name), value(std::move(value)) {}
   bool operator==(const Attr&) const = default;
 
   std::string name;
@@ -161,8 +169,16 @@ class AttrList {
   }
   // A value of kind kNone if there is no such attribute.
   const AttrValue& Get(std::string_view name) const;
-  void Set(std::string_view name, AttrValue value);
+  // Cheapest in the order of the names.
+  void Set(std::string_view name, AttrValue value) {
+    if (attrs_.empty() || internal::NamePrecedes(attrs_.back().name, name)) {
+      attrs_.emplace_back(name, std::move(value));
+    } else {
+      SetBeforeEnd(name, std::move(value));
+    }
+  }
   void Erase(std::string_view name);
+  void Reserve(size_t count) { attrs_.reserve(count); }
 
   auto begin() const { return attrs_.begin(); }
   auto end() const { return attrs_.end(); }
@@ -173,6 +189,8 @@ class AttrList {
   size_t Hash() const;
 
  private:
+  void SetBeforeEnd(std::string_view name, AttrValue value);
+
   std::vector<Attr> attrs_;
 };
 

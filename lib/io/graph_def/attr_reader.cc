@@ -17,6 +17,7 @@
 namespace graft::io {
 namespace {
 
+using internal::NamePrecedes;
 using ValueProto = tf::AttrValue;
 using ListProto = tf::AttrValue::ListValue;
 
@@ -107,7 +108,7 @@ class ValueDecoder {
   ValueDecoder(const std::shared_ptr<const void>& owner, Bindings& bindings, int depth)
       : owner_(owner), bindings_(bindings), depth_(depth) {}
 
-  absl::StatusOr<AttrValue> Decode(std::string_view encoding) {
+  [[gnu::noinline]] absl::StatusOr<AttrValue> Decode(std::string_view encoding) {
     FieldReader field(encoding);
     if (!field.Next() || !field.at_end()) return DecodeIrregular(encoding);
     absl::StatusOr<AttrValue> value = DecodeField(field);
@@ -235,8 +236,8 @@ AttrReader::AttrReader(std::shared_ptr<const void> owner, size_t expected_values
   entries_.reserve(16);
 }
 
-absl::Status AttrReader::Read(std::string_view message, uint32_t tag, Bindings& bindings,
-                              std::vector<Attr>& attrs) {
+[[gnu::flatten]] absl::Status AttrReader::Read(std::string_view message, uint32_t tag,
+                                               Bindings& bindings, AttrList& attrs) {
   // Views are cheaper to sort than the attributes are, which AttrList then finds in order.
   const auto precedes = [](const MapEntry& a, const MapEntry& b) {
     return NamePrecedes(a.key, b.key) || (a.key == b.key && a.key.data() < b.key.data());
@@ -253,12 +254,12 @@ absl::Status AttrReader::Read(std::string_view message, uint32_t tag, Bindings& 
   }
   GRAFT_RETURN_IF_ERROR(fields.status());
   if (!is_sorted) std::ranges::sort(entries_, precedes);
-  attrs.reserve(attrs.size() + entries_.size());
+  attrs.Reserve(entries_.size());
   for (const MapEntry& entry : entries_) {
-    Attr& attr = attrs.emplace_back();
-    attr.name.append(entry.key);
+    AttrValue value;
     GRAFT_RETURN_IF_ERROR(
-        WithContext(ReadValue(entry.value, bindings, attr.value), "attribute '", entry.key, "'"));
+        WithContext(ReadValue(entry.value, bindings, value), "attribute '", entry.key, "'"));
+    attrs.Set(entry.key, std::move(value));
   }
   return absl::OkStatus();
 }

@@ -30,9 +30,8 @@ class AttrReader {
   // `owner` keeps alive every encoding that this is given.
   AttrReader(std::shared_ptr<const void> owner, size_t expected_values);
 
-  // Appends the entries of the map of attributes that has this tag in `message`.
-  absl::Status Read(std::string_view message, uint32_t tag, Bindings& bindings,
-                    std::vector<Attr>& attrs);
+  // Sets the entries of the map of attributes that has this tag in `message`.
+  absl::Status Read(std::string_view message, uint32_t tag, Bindings& bindings, AttrList& attrs);
 
  private:
   absl::Status ReadValue(std::string_view encoding, Bindings& bindings, AttrValue& value);

@@ -1,7 +1,6 @@
 #include "io/graph_def/conventions.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -12,6 +11,7 @@ namespace {
 // Names are most of a graph's bytes, so they are tested a block at a time. The vector is spelled
 // out because GCC makes scalar code of the same loop over bytes.
 using Block [[gnu::vector_size(16)]] = unsigned char;
+using Words [[gnu::vector_size(16)]] = uint64_t;
 using Mask [[gnu::vector_size(16)]] = signed char;
 
 // Moves `first` to the least signed byte, so that one comparison does.
@@ -29,7 +29,6 @@ Mask Allowed(Block c) {
 // The end of `name`, padded if need be. It is put together in registers, since reading a block
 // that was just stored in pieces stalls.
 Block LastBlock(std::string_view name) {
-  using Words [[gnu::vector_size(16)]] = uint64_t;
   const auto word_at = [&](size_t at) {
     uint64_t word = 0;
     std::memcpy(&word, &name[at], sizeof(word));
@@ -57,7 +56,7 @@ bool IsValidNodeName(std::string_view name) {
     std::memcpy(&block, &name[at], sizeof(Block));
     allowed &= Allowed(block);
   }
-  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(allowed);
+  const auto halves = std::bit_cast<Words>(allowed);
   return ~(halves[0] & halves[1]) == 0;
 }
 

@@ -82,7 +82,7 @@ class EncodedFunction final : public FunctionSource {
 };
 
 absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, OpSignature& signature,
-                        std::vector<Attr>& attrs) {
+                        AttrList& attrs) {
   constexpr uint32_t kFunctionAttrTag = BytesTag(tf::FunctionDef::kAttrFieldNumber);
   std::string_view attr_fields;
   FieldReader fields(encoding);
@@ -103,7 +103,7 @@ absl::Status ReadHeader(std::string_view encoding, NodeReader& reader, OpSignatu
 absl::Status ReadFunction(std::string_view encoding, const std::shared_ptr<NodeReader>& reader,
                           Module& module) {
   OpSignature signature;
-  std::vector<Attr> attrs;
+  AttrList attrs;
   const absl::Status header = ReadHeader(encoding, *reader, signature, attrs);
   GRAFT_RETURN_IF_ERROR(WithContext(header, "function '", signature.name, "'"));
   if (signature.name.empty()) return InvalidArgument("a function has no name");
@@ -112,7 +112,7 @@ absl::Status ReadFunction(std::string_view encoding, const std::shared_ptr<NodeR
   if (earlier != nullptr && earlier->source()->encoding() == encoding) return absl::OkStatus();
 
   return module
-      .AddFunction(std::move(signature), AttrList(std::move(attrs)),
+      .AddFunction(std::move(signature), std::move(attrs),
                    std::make_unique<EncodedFunction>(encoding, reader))
       .status();
 }

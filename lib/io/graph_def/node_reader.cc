@@ -49,7 +49,7 @@ bool LacksType(const Operation& operation) {
   return lacks_type;
 }
 
-absl::Status AddHandleData(std::string_view handle_fields, std::vector<Attr>& attrs) {
+absl::Status AddHandleData(std::string_view handle_fields, AttrList& attrs) {
   if (handle_fields.empty()) return absl::OkStatus();
   tf::OpDef::ArgDef argument;
   GRAFT_RETURN_IF_ERROR(MergeBinary(handle_fields, argument));
@@ -59,8 +59,8 @@ absl::Status AddHandleData(std::string_view handle_fields, std::vector<Attr>& at
     GRAFT_ASSIGN_OR_RETURN(types.emplace_back(), DecodeType(held.dtype()));
     GRAFT_ASSIGN_OR_RETURN(shapes.emplace_back(), DecodeShape(held.shape()));
   }
-  attrs.push_back({std::string(kHandleTypesAttr), std::move(types)});
-  attrs.push_back({std::string(kHandleShapesAttr), std::move(shapes)});
+  attrs.Set(kHandleTypesAttr, std::move(types));
+  attrs.Set(kHandleShapesAttr, std::move(shapes));
   return absl::OkStatus();
 }
 
@@ -165,9 +165,8 @@ absl::Status NodeReader::TooManyParts() {
 
 [[gnu::noinline]] absl::StatusOr<const Operation*> NodeReader::DecodeOperation(
     const NodeDefView& def, Module& module, Bindings& bindings) {
-  std::vector<Attr> read;
-  GRAFT_RETURN_IF_ERROR(attrs_.Read(def.attr_fields, kAttrTag, bindings, read));
-  AttrList attrs(std::move(read));
+  AttrList attrs;
+  GRAFT_RETURN_IF_ERROR(attrs_.Read(def.attr_fields, kAttrTag, bindings, attrs));
   if (producer_version_ <= kLastVersionWithoutScalarPlaceholders && def.op == "Placeholder") {
     ModernizePlaceholder(attrs);
   }
@@ -188,12 +187,12 @@ absl::StatusOr<const Operation*> NodeReader::ReadBoundary(const BoundaryDef& def
   if (def.attr_fields.empty() && def.handle_fields.empty() && !def.resource_id) {
     return &module.MakeBoundaryOperation(def.op, def.type, def.index);
   }
-  std::vector<Attr> read;
-  read.reserve(4);
+  AttrList attrs;
+  attrs.Reserve(4);
+  attrs.Set("T", def.type);
   GRAFT_RETURN_IF_ERROR(attrs_.Read(
-      def.attr_fields, BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber), bindings, read));
-  GRAFT_RETURN_IF_ERROR(AddHandleData(def.handle_fields, read));
-  AttrList attrs(std::move(read));
+      def.attr_fields, BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber), bindings, attrs));
+  GRAFT_RETURN_IF_ERROR(AddHandleData(def.handle_fields, attrs));
   if (def.resource_id) attrs.Set(kResourceIdAttr, int64_t{*def.resource_id});
   attrs.Set("T", def.type);
   attrs.Set("index", def.index);
