@@ -4,6 +4,7 @@
 
 #include "google/protobuf/arena.h"
 #include "graft/io/graph_def.h"
+#include "graft/proto/config.pb.h"
 #include "graft/support/status.h"
 #include "io/graph_def/formats.h"
 #include "io/graph_def/type_proto.h"
