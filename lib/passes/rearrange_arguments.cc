@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "graft/ir/builder.h"
 #include "graft/ir/calls.h"
 #include "graft/passes/inline.h"
@@ -105,13 +106,29 @@ class Rearranger {
   }
 
  private:
+  // What becomes of every node with one Operation.
+  struct Plan {
+    Layout layout;
+    const Operation* operation = nullptr;  // Null if nothing changes.
+  };
+
+  absl::StatusOr<Plan> MakePlan(const Node& node) {
+    Plan plan;
+    GRAFT_ASSIGN_OR_RETURN(plan.layout, LayOut(node, flow_, options_.xla_form));
+    GRAFT_ASSIGN_OR_RETURN(std::vector<FunctionRef> functions, CloneFunctions(node, plan.layout));
+    if (functions == CalledFunctions(node)) return plan;
+    GRAFT_ASSIGN_OR_RETURN(plan.operation, NewOperation(node, plan.layout, std::move(functions)));
+    return plan;
+  }
+
   absl::Status Rearrange(Graph& graph, const Node& node) {
-    GRAFT_ASSIGN_OR_RETURN(const Layout layout, LayOut(node, flow_, options_.xla_form));
-    GRAFT_ASSIGN_OR_RETURN(std::vector<FunctionRef> functions, CloneFunctions(node, layout));
-    if (functions == CalledFunctions(node)) return absl::OkStatus();
+    const auto [entry, is_new] = plans_.try_emplace(&node.operation());
+    if (is_new) {
+      GRAFT_ASSIGN_OR_RETURN(entry->second, MakePlan(node));
+    }
+    const auto& [layout, operation] = entry->second;
+    if (operation == nullptr) return absl::OkStatus();
     ++num_changed_;
-    GRAFT_ASSIGN_OR_RETURN(const Operation* operation,
-                           NewOperation(node, layout, std::move(functions)));
     const int first = FirstOperand(node);
     const Node& fresh = graph.AddNode(Cat(node.name(), "/rearranged"), *operation);
     graph.SetDevice(fresh, node.device());
@@ -194,6 +211,7 @@ class Rearranger {
   const RearrangeOptions& options_;
   ResourceFlow flow_;
   Clones clones_;
+  absl::flat_hash_map<const Operation*, Plan> plans_;
   int num_changed_ = 0;
 };
 
