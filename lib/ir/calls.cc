@@ -63,6 +63,15 @@ absl::Status CheckFit(const Node& node, size_t position, const Graph& body) {
                          DescribeTypes(gives), "), but (", Join(results), ") is expected");
 }
 
+// Calls `visit` for each of CalledFunctions(node), without a copy of those that attributes hold.
+template <typename Visit>
+void ForEachCalledFunction(const Node& node, Visit visit) {
+  if (node.op() == Op::kFunction) return visit(Callee(node));
+  for (const std::string_view name : FunctionAttrs(node.op())) {
+    for (const FunctionRef& function : node.attr(name).functions()) visit(function);
+  }
+}
+
 absl::Status AppendBody(const Node& node, const FunctionRef& function,
                         std::vector<const Graph*>& bodies) {
   GRAFT_ASSIGN_OR_RETURN(const Graph* body, node.graph().module().Body(function));
@@ -78,11 +87,8 @@ FunctionRef Callee(const Node& call) {
 }
 
 std::vector<FunctionRef> CalledFunctions(const Node& node) {
-  if (IsCall(node.op())) return {Callee(node)};
   std::vector<FunctionRef> functions;
-  for (const std::string_view name : FunctionAttrs(node.op())) {
-    std::ranges::copy(node.attr(name).functions(), std::back_inserter(functions));
-  }
+  ForEachCalledFunction(node, [&](const FunctionRef& function) { functions.push_back(function); });
   return functions;
 }
 
@@ -100,17 +106,12 @@ AttrList WithCalledFunctions(const Node& node, std::vector<FunctionRef> function
 
 absl::StatusOr<std::vector<const Graph*>> CalledBodies(const Node& node) {
   std::vector<const Graph*> bodies;
-  if (node.op() == Op::kFunction) {
-    GRAFT_RETURN_IF_ERROR(WithContext(AppendBody(node, Callee(node), bodies), node));
-    return bodies;
-  }
-  const std::span<const std::string_view> names = FunctionAttrs(node.op());
-  bodies.reserve(names.size());
-  for (const std::string_view name : names) {
-    for (const FunctionRef& function : node.attr(name).functions()) {
-      GRAFT_RETURN_IF_ERROR(WithContext(AppendBody(node, function, bodies), node));
-    }
-  }
+  bodies.reserve(FunctionAttrs(node.op()).size());
+  absl::Status status;
+  ForEachCalledFunction(node, [&](const FunctionRef& function) {
+    if (status.ok()) status = AppendBody(node, function, bodies);
+  });
+  GRAFT_RETURN_IF_ERROR(WithContext(status, node));
   return bodies;
 }
 

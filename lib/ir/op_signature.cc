@@ -32,7 +32,7 @@ constexpr BuiltinRow kBuiltinRows[] = {
 constexpr uint32_t HashOfName(std::string_view name) {
   if (name.empty()) return 0;
   const size_t last = name.size() - 1;
-  uint32_t hash = name.size();
+  auto hash = static_cast<uint32_t>(name.size());
   for (const size_t at : {size_t{0}, last / 4, last / 2, last - (last / 4), last}) {
     hash = (hash * 31) + static_cast<uint8_t>(name[at]);
   }

@@ -6,7 +6,7 @@
 namespace graft {
 namespace {
 
-using std::literals::operator""sv;
+using namespace std::string_view_literals;
 
 // Comparing these would read weights.
 bool HoldsTensor(const AttrList& attrs) {
@@ -15,7 +15,8 @@ bool HoldsTensor(const AttrList& attrs) {
   });
 }
 
-bool IsOnlyTypedValue(const AttrList& attrs) {
+// Whether a Const has just its two attributes, and they agree.
+bool IsPlainConstant(const AttrList& attrs) {
   if (attrs.size() != 2) return false;
   const Attr& dtype = attrs.begin()[0];
   const Attr& value = attrs.begin()[1];
@@ -76,8 +77,8 @@ absl::StatusOr<const Operation*> OperationPool::KeepOrShareDraft() {
 absl::StatusOr<const Operation*> OperationPool::Make(Op op, const OpSignature& signature,
                                                      AttrList&& attrs) {
   Operation& draft = Draft(op, signature, std::move(attrs));
-  // Half of a model's operations are such constants, which leave nothing to share or to resolve.
-  if (op == Op::kConst && IsOnlyTypedValue(draft.attrs_)) {
+  // Half of a model's operations are constants, and this leaves nothing to share or to resolve.
+  if (op == Op::kConst && IsPlainConstant(draft.attrs_)) {
     draft.num_outputs_ = 1;
     draft.types_ = arena_.New(draft.attrs_.begin()->value.type());
     return &draft;

@@ -20,15 +20,13 @@ constexpr size_t kHugePageSize = size_t{2} << 20;
 
 void Arena::AddBlock(size_t at_least) {
   const bool is_huge = blocks_.size() >= kNumSmallBlocks;
-  const size_t alignment = is_huge ? kHugePageSize : alignof(std::max_align_t);
+  const size_t unit = is_huge ? kHugePageSize : alignof(std::max_align_t);
   const size_t wanted =
       std::max(at_least, std::min(kFirstBlockSize * (blocks_.size() + 1), kLargestSmallBlockSize));
-  const size_t size = (wanted + alignment - 1) / alignment * alignment;
-  next_ =
-      static_cast<std::byte*>(blocks_
-                                  .emplace_back(::operator new(size, std::align_val_t{alignment}),
-                                                Free{std::align_val_t{alignment}})
-                                  .get());
+  const size_t size = (wanted + unit - 1) / unit * unit;
+  const std::align_val_t alignment{unit};
+  std::unique_ptr<void, Free> block(::operator new(size, alignment), Free{alignment});
+  next_ = static_cast<std::byte*>(blocks_.emplace_back(std::move(block)).get());
   end_ = next_ + size;
 #ifdef MADV_HUGEPAGE
   if (is_huge) madvise(next_, size, MADV_HUGEPAGE);

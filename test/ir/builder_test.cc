@@ -37,6 +37,21 @@ TEST_F(BuilderTest, AlikeNodesShareTheirOperation) {
             &builder_.Add("b", "Relu", {x_}).node->operation());
 }
 
+TEST_F(BuilderTest, AConstantIsCheckedHoweverFewItsAttributes) {
+  const auto make = [&](AttrList attrs) {
+    return module_.MakeOperation(Op::kConst, std::move(attrs));
+  };
+  const Tensor one = Tensor::Scalar(1);
+  ASSERT_OK_AND_ASSIGN(const Operation* plain, make({{"dtype", DataType::kInt32}, {"value", one}}));
+  EXPECT_THAT(plain->output_types(), ElementsAre(DataType::kInt32));
+  EXPECT_TRUE(plain->input_types().empty());
+
+  EXPECT_ERROR(make({{"dtype", DataType::kFloat}, {"value", one}}), "its dtype is float");
+  EXPECT_ERROR(make({{"dtype", DataType::kInt32}, {"value", 1}}), "'value' must be tensor");
+  EXPECT_ERROR(make({{"T", DataType::kInt32}, {"value", one}}), "'dtype' is missing");
+  EXPECT_ERROR(make({{"dtype", DataType::kInt32}, {"values", one}}), "'value' is missing");
+}
+
 TEST_F(BuilderTest, KeepsItsFirstErrorAndAddsNothingAfterIt) {
   const Output bad = builder_.Add("sum", Op::kAddV2, {x_, axis_});
   EXPECT_FALSE(bad);

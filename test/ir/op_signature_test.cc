@@ -22,6 +22,7 @@ TEST(BuiltinOps, EveryRowParsesAndIsFoundByItsName) {
   }
   EXPECT_EQ(FindBuiltinOp("Conv2"), Op::kUnknown);
   EXPECT_EQ(FindBuiltinOp("zzz"), Op::kUnknown);
+  EXPECT_EQ(FindBuiltinOp(""), Op::kUnknown);
 }
 
 TEST(BuiltinOps, KnowWhatCompilersNeed) {

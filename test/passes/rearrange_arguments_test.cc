@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "graft/ir/calls.h"
+#include "graft/ir/traversal.h"
+#include "graft/ir/verifier.h"
 #include "graft/passes/functionalize.h"
 #include "helpers/expect.h"
 #include "helpers/nest_property.h"
@@ -66,6 +68,20 @@ TEST(RearrangeArguments, WhileKeepsItsResourceResults) {
     loop/resource_0 = Identity(v, ^loop)
     read = ReadVariableOp(loop/resource_0) {dtype=float}
     flag = Identity(loop))")));
+}
+
+TEST(RearrangeArguments, LikeLoopsEachKeepTheirOwnOperandsAndReaders) {
+  Module module = test::Parse(Cat(kLoopFunctions, kInputs, R"(
+    one = While(v, p) {cond=@test, body=@turn}
+    two = While(w, one:1) {cond=@test, body=@turn}
+    read = ReadVariableOp(two) {dtype=float})"));
+  ASSERT_OK_AND_ASSIGN(const RearrangeResult result, RearrangeFunctionArguments(module));
+  EXPECT_EQ(result.num_rearranged_nodes, 2);
+  EXPECT_OK(Verify(module));
+  const Graph& graph = module.main();
+  EXPECT_EQ(graph.Find("one")->input(1), graph.Find("v")->output());
+  EXPECT_EQ(graph.Find("two")->input(0), graph.Find("one")->output());
+  EXPECT_EQ(SkipIdentities(graph.Find("read")->input(0)), graph.Find("w")->output());
 }
 
 TEST(RearrangeArguments, XlaFormDropsThemFromTheBody) {

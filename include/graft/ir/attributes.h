@@ -147,6 +147,7 @@ class AttrValue {
 };
 
 struct Attr {
+  Attr() = default;
   Attr(std::string_view name, AttrValue value) : name(name), value(std::move(value)) {}
   bool operator==(const Attr&) const = default;
 

@@ -172,7 +172,7 @@ class ValueDecoder {
       if (!entry.Read(fields.bytes())) return CorruptData();
       GRAFT_ASSIGN_OR_RETURN(AttrValue value,
                              ValueDecoder(owner_, bindings_, depth_ + 1).Decode(entry.value));
-      attrs.push_back({std::string(entry.key), std::move(value)});
+      attrs.emplace_back(entry.key, std::move(value));
     }
     GRAFT_RETURN_IF_ERROR(fields.status());
     return FunctionRef{std::string(name), AttrList(std::move(attrs))};
@@ -238,7 +238,7 @@ AttrReader::AttrReader(std::shared_ptr<const void> owner, size_t expected_values
 
 [[gnu::flatten]] absl::Status AttrReader::Read(std::string_view message, uint32_t tag,
                                                Bindings& bindings, AttrList& attrs) {
-  // Views are cheaper to sort than the attributes are, which AttrList then finds in order.
+  // Views are cheaper to sort than the attributes are, which then reach the list in order.
   const auto precedes = [](const MapEntry& a, const MapEntry& b) {
     return NamePrecedes(a.key, b.key) || (a.key == b.key && a.key.data() < b.key.data());
   };

@@ -213,7 +213,7 @@ class BodyReader {
       if (std::ssize(resolved_) != node.num_inputs()) {
         GRAFT_ASSIGN_OR_RETURN(
             const Operation* operation,
-            FitInputs(node.operation(), resolved_.size(), node.name(), body_.module()));
+            RefitInputs(node.operation(), resolved_.size(), node.name(), body_.module()));
         body_.SetOperation(node, *operation);
       }
       for (int i = 0; i < node.num_inputs(); ++i) body_.SetInput(node, i, resolved_[i]);

@@ -115,7 +115,7 @@ absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Module& 
     GRAFT_ASSIGN_OR_RETURN(const Operation* operation, reader.ReadOperation(def, module, none));
     if (operation->input_types().size() != def.data_inputs.size()) [[unlikely]] {
       GRAFT_ASSIGN_OR_RETURN(operation,
-                             FitInputs(*operation, def.data_inputs.size(), def.name, module));
+                             RefitInputs(*operation, def.data_inputs.size(), def.name, module));
     }
     GRAFT_RETURN_IF_ERROR(wiring.Add(def, *operation));
   }

@@ -189,7 +189,6 @@ absl::StatusOr<const Operation*> NodeReader::ReadBoundary(const BoundaryDef& def
   }
   AttrList attrs;
   attrs.Reserve(4);
-  attrs.Set("T", def.type);
   GRAFT_RETURN_IF_ERROR(attrs_.Read(
       def.attr_fields, BytesTag(tf::FunctionDef::ArgAttrs::kAttrFieldNumber), bindings, attrs));
   GRAFT_RETURN_IF_ERROR(AddHandleData(def.handle_fields, attrs));
@@ -228,11 +227,10 @@ void UnknownOutputs::Finish() {
   }
 }
 
-absl::StatusOr<const Operation*> FitInputs(const Operation& operation, size_t count,
-                                           std::string_view node_name, Module& module) {
-  const size_t expected = operation.input_types().size();
-  if (count == expected) return &operation;
+absl::StatusOr<const Operation*> RefitInputs(const Operation& operation, size_t count,
+                                             std::string_view node_name, Module& module) {
   if (operation.op() != Op::kUnknown) {
+    const size_t expected = operation.input_types().size();
     return InvalidArgument("node '", node_name, "' (", operation.name(), ") takes ", expected,
                            expected == 1 ? " input" : " inputs", ", but is given ", count);
   }

@@ -58,7 +58,7 @@ class NodeReader {
     return absl::OkStatus();
   }
 
-  // Counts the node too. An unknown op has no inputs until FitInputs().
+  // Counts the node too. An unknown op has no inputs until RefitInputs().
   absl::StatusOr<const Operation*> ReadOperation(const NodeDefView& def, Module& module,
                                                  Bindings& bindings);
   absl::StatusOr<const Operation*> ReadBoundary(const BoundaryDef& def, Module& module,
@@ -106,8 +106,9 @@ class UnknownOutputs {
   std::map<NodeId, int> last_ports_;
 };
 
-// `operation` if it takes `count` data inputs, and for an unknown op, its like that does.
-absl::StatusOr<const Operation*> FitInputs(const Operation& operation, size_t count,
-                                           std::string_view node_name, Module& module);
+// For a node with `count` data inputs, which `operation` does not take. That is an error unless the
+// op is unknown, and then this gives its like that does take them.
+absl::StatusOr<const Operation*> RefitInputs(const Operation& operation, size_t count,
+                                             std::string_view node_name, Module& module);
 
 }  // namespace graft::io
