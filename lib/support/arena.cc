@@ -9,7 +9,7 @@ namespace graft {
 namespace {
 
 // Blocks grow, so a small graph takes little memory, but stay small enough for malloc to reuse.
-constexpr size_t kFirstBlockSize = size_t{8} << 10;
+constexpr size_t kFirstBlockSize = size_t{4} << 10;
 constexpr size_t kLargestSmallBlockSize = size_t{64} << 10;
 
 // After that many, they are huge pages, which spare a large graph its page faults and TLB misses.
