@@ -243,9 +243,9 @@ AttrValue TextReader::Value() {
 AttrList TextReader::Attrs() {
   std::vector<Attr> attrs;
   List("{", "}", [&] {
-    std::string name = Name();
+    const std::string name = Name();
     Expect("=");
-    attrs.push_back({std::move(name), Value()});
+    attrs.emplace_back(name, Value());
   });
   return AttrList(std::move(attrs));
 }

@@ -13,27 +13,27 @@ namespace graft {
 namespace {
 
 // Room for the attributes of any boundary node, which unlike a braced list are moved, not copied.
-std::vector<Attr> BoundaryAttrs(DataType dtype) {
+AttrList BoundaryAttrs(DataType dtype) {
   constexpr size_t kMostAttrs = 6;
-  std::vector<Attr> attrs;
-  attrs.reserve(kMostAttrs);
-  attrs.push_back({"T", dtype});
+  AttrList attrs;
+  attrs.Reserve(kMostAttrs);
+  attrs.Set("T", dtype);
   return attrs;
 }
 
 // Every attribute is of the right kind, so this cannot fail.
-const Operation& BoundaryOperation(Graph& graph, Op op, int index, std::vector<Attr> attrs) {
-  attrs.push_back({"index", index});
-  return *graph.module().MakeOperation(op, AttrList(std::move(attrs))).value();
+const Operation& BoundaryOperation(Graph& graph, Op op, int index, AttrList attrs) {
+  attrs.Set("index", index);
+  return *graph.module().MakeOperation(op, std::move(attrs)).value();
 }
 
 std::string ArgumentName(int index) { return Cat("_arg_", index); }
 
 const Operation& FeedOperation(Graph& graph, const Config& config, const Endpoint& feed) {
-  std::vector<Attr> attrs = BoundaryAttrs(feed.dtype);
-  attrs.push_back({"_debug_name", config.feeds[feed.feed].name});
-  attrs.push_back({"_feed_id", ToString(feed.output)});
-  attrs.push_back({"_shape", feed.shape});
+  AttrList attrs = BoundaryAttrs(feed.dtype);
+  attrs.Set("_debug_name", config.feeds[feed.feed].name);
+  attrs.Set("_feed_id", ToString(feed.output));
+  attrs.Set("_shape", feed.shape);
   return BoundaryOperation(graph, Op::kArg, feed.feed, std::move(attrs));
 }
 
@@ -70,9 +70,9 @@ void NameArguments(Graph& graph, std::span<const Output> arguments) {
 void AddResults(Graph& graph, const Config& config, const Cut& cut,
                 std::span<const Output> fetched) {
   for (int i = 0; i < std::ssize(fetched); ++i) {
-    std::vector<Attr> attrs = BoundaryAttrs(cut.fetches[i].dtype);
-    if (!config.fetches[i].name.empty()) attrs.push_back({"_debug_name", config.fetches[i].name});
-    attrs.push_back({"_fetch_id", ToString(cut.fetches[i].output)});
+    AttrList attrs = BoundaryAttrs(cut.fetches[i].dtype);
+    if (!config.fetches[i].name.empty()) attrs.Set("_debug_name", config.fetches[i].name);
+    attrs.Set("_fetch_id", ToString(cut.fetches[i].output));
     graph.AddNode(Cat("_retval_", i), BoundaryOperation(graph, Op::kRetval, i, std::move(attrs)),
                   fetched.subspan(i, 1));
     graph.SetPinned(*fetched[i].node, false);  // The _Retval stands for it from now on.
@@ -83,11 +83,11 @@ void AddVariableArguments(Graph& graph, const Config& config,
                           std::span<const FoundVariable> variables) {
   for (int i = 0; i < std::ssize(variables); ++i) {
     const VariableArgument& wanted = config.variables[i];
-    std::vector<Attr> attrs = BoundaryAttrs(DataType::kResource);
-    attrs.push_back({"_debug_name", wanted.name.empty() ? wanted.node : wanted.name});
-    attrs.push_back({"_handle_dtypes", std::vector{variables[i].dtype}});
-    attrs.push_back({"_handle_shapes", std::vector{variables[i].shape}});
-    attrs.push_back({"_is_read_only", wanted.is_read_only});
+    AttrList attrs = BoundaryAttrs(DataType::kResource);
+    attrs.Set("_debug_name", wanted.name.empty() ? wanted.node : wanted.name);
+    attrs.Set("_handle_dtypes", std::vector{variables[i].dtype});
+    attrs.Set("_handle_shapes", std::vector{variables[i].shape});
+    attrs.Set("_is_read_only", wanted.is_read_only);
     const int index = static_cast<int>(config.feeds.size()) + i;
     const Node& argument = graph.AddNode(
         ArgumentName(index), BoundaryOperation(graph, Op::kArg, index, std::move(attrs)));
