@@ -6,23 +6,11 @@
 namespace graft {
 namespace {
 
-using namespace std::string_view_literals;
-
 // Comparing these would read weights.
 bool HoldsTensor(const AttrList& attrs) {
   return std::ranges::any_of(attrs, [](const Attr& attr) {
     return attr.value.kind() == AttrKind::kTensor || attr.value.kind() == AttrKind::kTensors;
   });
-}
-
-// Whether a Const has just its two attributes, and they agree.
-bool IsPlainConstant(const AttrList& attrs) {
-  if (attrs.size() != 2) return false;
-  const Attr& dtype = attrs.begin()[0];
-  const Attr& value = attrs.begin()[1];
-  return dtype.name == "dtype"sv && dtype.value.kind() == AttrKind::kType &&
-         value.name == "value"sv && value.value.kind() == AttrKind::kTensor &&
-         value.value.tensor().dtype() == dtype.value.type();
 }
 
 }  // namespace
@@ -76,13 +64,7 @@ absl::StatusOr<const Operation*> OperationPool::KeepOrShareDraft() {
 
 absl::StatusOr<const Operation*> OperationPool::Make(Op op, const OpSignature& signature,
                                                      AttrList&& attrs) {
-  Operation& draft = Draft(op, signature, std::move(attrs));
-  // Half of a model's operations are constants, and this leaves nothing to share or to resolve.
-  if (op == Op::kConst && IsPlainConstant(draft.attrs_)) {
-    draft.num_outputs_ = 1;
-    draft.types_ = arena_.New(draft.attrs_.begin()->value.type());
-    return &draft;
-  }
+  Draft(op, signature, std::move(attrs));
   return KeepOrShareDraft();
 }
 

@@ -108,7 +108,7 @@ class ValueDecoder {
   ValueDecoder(const std::shared_ptr<const void>& owner, Bindings& bindings, int depth)
       : owner_(owner), bindings_(bindings), depth_(depth) {}
 
-  [[gnu::noinline]] absl::StatusOr<AttrValue> Decode(std::string_view encoding) {
+  absl::StatusOr<AttrValue> Decode(std::string_view encoding) {
     FieldReader field(encoding);
     if (!field.Next() || !field.at_end()) return DecodeIrregular(encoding);
     absl::StatusOr<AttrValue> value = DecodeField(field);
@@ -236,8 +236,8 @@ AttrReader::AttrReader(std::shared_ptr<const void> owner, size_t expected_values
   entries_.reserve(16);
 }
 
-[[gnu::flatten]] absl::Status AttrReader::Read(std::string_view message, uint32_t tag,
-                                               Bindings& bindings, AttrList& attrs) {
+absl::Status AttrReader::Read(std::string_view message, uint32_t tag, Bindings& bindings,
+                              AttrList& attrs) {
   // Views are cheaper to sort than the attributes are, which then reach the list in order.
   const auto precedes = [](const MapEntry& a, const MapEntry& b) {
     return NamePrecedes(a.key, b.key) || (a.key == b.key && a.key.data() < b.key.data());

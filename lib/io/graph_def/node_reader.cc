@@ -11,6 +11,7 @@
 #include "io/graph_def/conventions.h"
 #include "io/graph_def/field_reader.h"
 #include "io/graph_def/type_proto.h"
+#include "support/plural.h"
 
 namespace graft::io {
 namespace {
@@ -230,9 +231,9 @@ void UnknownOutputs::Finish() {
 absl::StatusOr<const Operation*> RefitInputs(const Operation& operation, size_t count,
                                              std::string_view node_name, Module& module) {
   if (operation.op() != Op::kUnknown) {
-    const size_t expected = operation.input_types().size();
-    return InvalidArgument("node '", node_name, "' (", operation.name(), ") takes ", expected,
-                           expected == 1 ? " input" : " inputs", ", but is given ", count);
+    return InvalidArgument("node '", node_name, "' (", operation.name(), ") takes ",
+                           Count(operation.input_types().size(), "input"), ", but is given ",
+                           count);
   }
   if (count > kMaxInputs) {
     return LimitExceeded("node '", node_name, "' has more than ", kMaxInputs, " inputs");

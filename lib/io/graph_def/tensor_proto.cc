@@ -232,8 +232,8 @@ absl::StatusOr<Tensor> DecodePackedStrings(std::span<const int64_t> sizes, std::
   return Tensor::FromStrings(sizes, std::move(values));
 }
 
-[[gnu::noinline]] absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
-                                                      const std::shared_ptr<const void>& owner) {
+absl::StatusOr<Tensor> DecodeTensor(std::string_view encoding,
+                                    const std::shared_ptr<const void>& owner) {
   Header header;
   GRAFT_RETURN_IF_ERROR(ReadHeader(encoding, header));
   if (IsOpaque(header.dtype)) {
