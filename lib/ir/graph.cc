@@ -53,6 +53,8 @@ const Module& Graph::module() const { return *state_->owner; }
   return names_->FindAll(names);
 }
 
+[[gnu::flatten]] void Graph::Prefetch(std::string_view name) const { names_->Prefetch(Name(name)); }
+
 absl::StatusOr<const Node*> Graph::GetNode(std::string_view name) const {
   if (const Node* found = Find(name)) return found;
   std::vector<std::string_view> names;

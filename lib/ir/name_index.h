@@ -34,7 +34,7 @@ class Graph::NameIndex {
   std::vector<const Node*> FindAll(std::span<const std::string_view> texts) const {
     std::vector<Name> names;
     names.reserve(texts.size());
-    for (const std::string_view text : texts) entries_.prefetch(names.emplace_back(text));
+    for (const std::string_view text : texts) Prefetch(names.emplace_back(text));
     for (const Name name : names) {
       const auto likely = entries_.find(Hash{name.hash});
       if (likely == entries_.end()) continue;
@@ -56,6 +56,8 @@ class Graph::NameIndex {
     return entry->node == &node;
   }
 
+  // GCC drops a call to a function that only prefetches, so nothing here may remain a call.
+  [[gnu::always_inline, gnu::flatten]] void Prefetch(Name name) const { entries_.prefetch(name); }
   void Erase(const Node& node) { entries_.erase(Name(node)); }
   void Reserve(size_t more) { entries_.reserve(entries_.size() + more); }
   int64_t NextSuffix() { return ++last_suffix_; }

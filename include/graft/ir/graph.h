@@ -87,6 +87,8 @@ class Graph {
   const Node* Find(std::string_view name) const;
   // Find() for each of `names`. In a large graph it is the faster, since its cache misses overlap.
   std::vector<const Node*> FindAll(std::span<const std::string_view> names) const;
+  // A hint that `name` is about to be added or found, which spares a large graph a cache miss.
+  void Prefetch(std::string_view name) const;
   // These fail with a message that suggests a near name, or gives the number of outputs.
   absl::StatusOr<const Node*> GetNode(std::string_view name) const;
   absl::StatusOr<Output> GetOutput(std::string_view tensor) const;  // "name" or "name:port".

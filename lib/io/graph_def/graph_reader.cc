@@ -36,6 +36,28 @@ class Wake {
   const char* start_;
 };
 
+// Once the index of names outgrows the cache, adding a node mostly waits for it. This walks a few
+// nodes ahead of the reader and has their entries fetched in the meantime.
+class Scout {
+ public:
+  Scout(std::string_view encoding, const Graph& graph) : ahead_(encoding), graph_(graph) {
+    constexpr int kLead = 8;
+    for (int i = 0; i < kLead; ++i) ahead_.Next();
+  }
+
+  void Step() {
+    if (!ahead_.Next() || ahead_.tag() != kNodeTag) return;
+    FieldReader first(ahead_.bytes());
+    if (first.Next() && first.tag() == BytesTag(tf::NodeDef::kNameFieldNumber)) {
+      graph_.Prefetch(first.bytes());
+    }
+  }
+
+ private:
+  FieldReader ahead_;
+  const Graph& graph_;
+};
+
 // What must be known before the first node is read, though it comes after the last.
 struct Outline {
   int64_t num_nodes = 0;
@@ -103,13 +125,17 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
   return fields.status();
 }
 
-absl::Status ReadNodes(const SharedBytes& encoding, NodeReader& reader, Module& module) {
+absl::Status ReadNodes(const SharedBytes& encoding, int64_t num_nodes, NodeReader& reader,
+                       Module& module) {
+  constexpr int64_t kNamesThatFitInCache = 1 << 16;
   Wiring wiring(module.main(), reader);
   NodeDefView def;
   Bindings none;
   Wake wake(encoding);
+  Scout scout(encoding.bytes, module.main());
   for (FieldReader fields(encoding.bytes); fields.Next();) {
     wake.Reach(fields.encoding());
+    if (num_nodes > kNamesThatFitInCache) scout.Step();
     if (fields.tag() != kNodeTag) continue;
     GRAFT_RETURN_IF_ERROR(def.Read(fields.bytes()));
     GRAFT_ASSIGN_OR_RETURN(const Operation* operation, reader.ReadOperation(def, module, none));
@@ -138,7 +164,7 @@ absl::StatusOr<Module> ReadGraphDef(const SharedBytes& encoding, OpRegistry cust
     GRAFT_RETURN_IF_ERROR(ReadLibrary(library, reader, module));
   }
   module.main().Reserve(outline.num_nodes);
-  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding, *reader, module));
+  GRAFT_RETURN_IF_ERROR(ReadNodes(encoding, outline.num_nodes, *reader, module));
   GRAFT_RETURN_IF_ERROR(Verify(module.main()));
   return module;
 }

@@ -67,6 +67,27 @@ TEST(Load, ConnectsALargeGraphInTheOrderOfItsInputs) {
   }
 }
 
+// Large enough that the reader looks ahead, where it may meet other fields or a name that is late.
+TEST(Load, FindsEveryNameOfAHugeGraph) {
+  constexpr int kNumNodes = 70000;
+  std::string nodes;
+  for (int i = 0; i < kNumNodes; ++i) {
+    tf::GraphDef part;
+    part.add_node()->set_name(Cat("n", i));
+    part.mutable_node(0)->set_op("NoOp");
+    nodes += part.SerializeAsString();
+  }
+  const std::string versions = test::Message("versions {producer: 30}").SerializeAsString();
+  const auto op_then_name = [](std::string_view two_letters) {
+    return Cat("\n\n\x12\x04NoOp\n\x02", two_letters);
+  };
+
+  ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(nodes + versions + op_then_name("zz")));
+  EXPECT_EQ(module.main().num_nodes(), kNumNodes + 1);
+  for (const Node& node : module.main().nodes()) ASSERT_EQ(module.main().Find(node.name()), &node);
+  EXPECT_ERROR(ParseGraphDef(nodes + op_then_name("n7")), "two nodes are named 'n7'");
+}
+
 TEST(Load, RefusesBadGraphs) {
   const std::pair<std::string, std::string_view> cases[] = {
       {Input("a b"), "'a b' is not a node name"},
