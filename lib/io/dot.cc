@@ -161,6 +161,7 @@ class Picture {
   }
 
   void Connect(const Node& node) {
+    if (options_.fold_depth <= 0) drawn_.clear();  // No other node's arrows end at this box.
     for (const Edge& edge : node.input_edges()) {
       if (!NeedsArrow(edge.producer(), node)) continue;
       std::string style = IsBackEdge(edge.producer(), node) ? "constraint=false " : "";

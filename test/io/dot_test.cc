@@ -10,6 +10,7 @@
 namespace graft {
 namespace {
 
+using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -53,6 +54,15 @@ TEST(Dot, DrawsNodesEdgesShapesAndSegments) {
   n3 -> n4 [label=" [batch, 4]"];
 }
 )dot");
+}
+
+TEST(Dot, DrawsEachArrowOnce) {
+  const Module module = test::Parse(R"(
+    x = Placeholder() {dtype=float}
+    net/square = Mul(x, x)
+    net/negative = Neg(x))");
+  EXPECT_THAT(ToDot(module.main()), EndsWith("];\n  n0 -> n1;\n  n0 -> n2;\n}\n"));
+  EXPECT_THAT(ToDot(module.main(), {.fold_depth = 1}), EndsWith("];\n  n0 -> n1;\n}\n"));
 }
 
 TEST(Dot, ShowsOnlyTheSurroundingsOfAFocus) {
