@@ -58,6 +58,9 @@ void NodeWriter::AddAttrsOf(const Operation& operation) {
   } else {
     AddAttrs(tf::NodeDef::kAttrFieldNumber, operation.attrs(), out_);
   }
+  // Constants that repeat show early. The others would only push the table out of the cache.
+  constexpr size_t kRoomForConstants = 2048;
+  if (operation.op() == Op::kConst && encoded_attrs_.size() >= kRoomForConstants) return;
   if (const auto encoding = out_.Since(start)) encoded_attrs_[&operation] = arena_.Copy(*encoding);
 }
 
