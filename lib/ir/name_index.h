@@ -1,6 +1,7 @@
 // Finds the nodes of one graph by name.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -56,8 +57,13 @@ class Graph::NameIndex {
     return entry->node == &node;
   }
 
-  // GCC drops a call to a function that only prefetches, so nothing here may remain a call.
-  [[gnu::always_inline, gnu::flatten]] void Prefetch(Name name) const { entries_.prefetch(name); }
+  // GCC drops a call to a function that only prefetches. So Abseil's is inlined here, beside a
+  // fence that costs nothing but counts as an effect.
+  [[gnu::flatten]] void Prefetch(Name name) const {
+    entries_.prefetch(name);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
   void Erase(const Node& node) { entries_.erase(Name(node)); }
   void Reserve(size_t more) { entries_.reserve(entries_.size() + more); }
   int64_t NextSuffix() { return ++last_suffix_; }
