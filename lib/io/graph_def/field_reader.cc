@@ -64,6 +64,14 @@ size_t CountFields(std::string_view message, uint32_t tag) {
   return count;
 }
 
+std::string_view LeadingField(std::string_view message, int number) {
+  FieldReader fields(message);
+  for (int i = 0; i < 2 && fields.Next(); ++i) {
+    if (fields.tag() == BytesTag(number)) return fields.bytes();
+  }
+  return {};
+}
+
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message) {
   if (encoding.size() > INT_MAX) return LimitExceeded("only a tensor may be over 2 GiB");
   CodedInputStream input = StreamOver(encoding);

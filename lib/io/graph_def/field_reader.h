@@ -137,6 +137,9 @@ std::optional<uint64_t> TakeVarint(std::string_view& bytes);
 // How many fields have this tag, before any that is malformed.
 size_t CountFields(std::string_view message, uint32_t tag);
 
+// The message or string numbered `number`, if it is one of the first two fields.
+std::string_view LeadingField(std::string_view message, int number);
+
 // Runs a generated parser, which adds to what `message` holds.
 absl::Status MergeBinary(std::string_view encoding, google::protobuf::MessageLite& message);
 

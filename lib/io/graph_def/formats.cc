@@ -73,15 +73,6 @@ std::string FirstWord(std::string_view text) {
   return tokenizer.Next() ? tokenizer.current().text : "";
 }
 
-// The message or string numbered `number`, if it is one of the first two fields.
-std::string_view LeadingField(std::string_view message, int number) {
-  FieldReader fields(message);
-  for (int i = 0; i < 2 && fields.Next(); ++i) {
-    if (fields.tag() == BytesTag(number)) return fields.bytes();
-  }
-  return {};
-}
-
 struct Lookalike {
   std::string_view magic;
   std::string_view what;

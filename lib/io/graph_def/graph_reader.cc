@@ -40,20 +40,20 @@ class Wake {
 // nodes ahead of the reader and has their entries fetched in the meantime.
 class Scout {
  public:
-  Scout(std::string_view encoding, const Graph& graph) : ahead_(encoding), graph_(graph) {
-    constexpr int kLead = 8;
+  Scout(std::string_view encoding, int64_t num_nodes, const Graph& graph)
+      : ahead_(num_nodes > kNamesThatFitInCache ? encoding : std::string_view()), graph_(graph) {
     for (int i = 0; i < kLead; ++i) ahead_.Next();
   }
 
   void Step() {
     if (!ahead_.Next() || ahead_.tag() != kNodeTag) return;
-    FieldReader first(ahead_.bytes());
-    if (first.Next() && first.tag() == BytesTag(tf::NodeDef::kNameFieldNumber)) {
-      graph_.Prefetch(first.bytes());
-    }
+    graph_.Prefetch(LeadingField(ahead_.bytes(), tf::NodeDef::kNameFieldNumber));
   }
 
  private:
+  static constexpr int64_t kNamesThatFitInCache = 1 << 16;
+  static constexpr int kLead = 8;
+
   FieldReader ahead_;
   const Graph& graph_;
 };
@@ -127,15 +127,14 @@ absl::Status ReadLibrary(std::string_view library, const std::shared_ptr<NodeRea
 
 absl::Status ReadNodes(const SharedBytes& encoding, int64_t num_nodes, NodeReader& reader,
                        Module& module) {
-  constexpr int64_t kNamesThatFitInCache = 1 << 16;
   Wiring wiring(module.main(), reader);
   NodeDefView def;
   Bindings none;
   Wake wake(encoding);
-  Scout scout(encoding.bytes, module.main());
+  Scout scout(encoding.bytes, num_nodes, module.main());
   for (FieldReader fields(encoding.bytes); fields.Next();) {
     wake.Reach(fields.encoding());
-    if (num_nodes > kNamesThatFitInCache) scout.Step();
+    scout.Step();
     if (fields.tag() != kNodeTag) continue;
     GRAFT_RETURN_IF_ERROR(def.Read(fields.bytes()));
     GRAFT_ASSIGN_OR_RETURN(const Operation* operation, reader.ReadOperation(def, module, none));

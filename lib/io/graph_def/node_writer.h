@@ -37,7 +37,7 @@ class SavedNames {
   int next_suffix_ = 1;
 };
 
-// Encodes the attributes of an Operation once, for all its nodes. Borrows from their tensors.
+// Reuses the encoded attributes of an Operation for its later nodes. Borrows from their tensors.
 class NodeWriter {
  public:
   NodeWriter(int producer_version, FieldWriter& out)

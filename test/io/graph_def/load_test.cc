@@ -70,16 +70,21 @@ TEST(Load, ConnectsALargeGraphInTheOrderOfItsInputs) {
 // Large enough that the reader looks ahead, where it may meet other fields or a name that is late.
 TEST(Load, FindsEveryNameOfAHugeGraph) {
   constexpr int kNumNodes = 70000;
-  std::string nodes;
+  tf::GraphDef message;
   for (int i = 0; i < kNumNodes; ++i) {
-    tf::GraphDef part;
-    part.add_node()->set_name(Cat("n", i));
-    part.mutable_node(0)->set_op("NoOp");
-    nodes += part.SerializeAsString();
+    tf::NodeDef& def = *message.add_node();
+    def.set_name(Cat("n", i));
+    def.set_op("NoOp");
   }
+  const std::string nodes = message.SerializeAsString();
   const std::string versions = test::Message("versions {producer: 30}").SerializeAsString();
-  const auto op_then_name = [](std::string_view two_letters) {
-    return Cat("\n\n\x12\x04NoOp\n\x02", two_letters);
+  const auto op_then_name = [](std::string_view name) {
+    io::FieldWriter out;
+    const io::FieldWriter::Mark node = out.Open(tf::GraphDef::kNodeFieldNumber);
+    out.AddBytes(tf::NodeDef::kOpFieldNumber, "NoOp");
+    out.AddBytes(tf::NodeDef::kNameFieldNumber, name);
+    out.Close(node);
+    return std::move(out).Flatten();
   };
 
   ASSERT_OK_AND_ASSIGN(const Module module, ParseGraphDef(nodes + versions + op_then_name("zz")));
